@@ -1,0 +1,49 @@
+package backend
+
+import (
+	"errors"
+	"time"
+)
+
+// Reason sorts failures by what the caller may do next.
+type Reason int
+
+const (
+	// Rejected means that nothing was stored and trying again will not help.
+	Rejected Reason = iota
+	// NotFound means that the object is absent. No other reason does.
+	NotFound
+	// Forbidden means that the user lacks a right.
+	Forbidden
+	// Stale means that a guard failed or the name is taken: read again.
+	Stale
+	// Expired means that a list or watch must start over.
+	Expired
+	// Throttled means that the server did not act, and asked us to slow down.
+	Throttled
+	// Unreachable means that the request never left.
+	Unreachable
+	// Uncertain means that the server may or may not have acted.
+	Uncertain
+)
+
+// Error is a failed request. Its message gives the cause and the next step.
+type Error struct {
+	Reason  Reason
+	Message string
+	// RetryAfter is how long the server asked us to wait, if it did.
+	RetryAfter time.Duration
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// ReasonOf returns why a request failed. Other errors count as Rejected.
+func ReasonOf(err error) Reason {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure.Reason
+	}
+	return Rejected
+}
+
+// IsNotFound reports whether err says that the object is absent.
+func IsNotFound(err error) bool { return ReasonOf(err) == NotFound }

@@ -1,0 +1,162 @@
+// Package kube is the backend for a Kubernetes API server.
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
+)
+
+// FieldManager must not begin with "kubectl": Flux takes over, and then prunes,
+// the fields of managers that do.
+const FieldManager = "autoscale-plus"
+
+// requestTimeout is a little over the server's own, so that a silent network
+// cannot hold a change forever.
+const requestTimeout = 70 * time.Second
+
+// Client talks to one API server.
+type Client struct {
+	rest     *rest.RESTClient
+	location backend.Location
+	timeout  time.Duration
+}
+
+// New prepares a client without sending anything. contextName is for messages.
+func New(config *rest.Config, contextName string) (*Client, error) {
+	location, err := locate(config, contextName)
+	if err != nil {
+		return nil, err
+	}
+	config = rest.CopyConfig(config)
+	// The server's own fairness limits, and --concurrency, bound the load.
+	config.QPS = -1
+	config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return retryAfterReader{next} })
+	client, err := rest.UnversionedRESTClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
+	}
+	return &Client{rest: client, location: location, timeout: max(config.Timeout, requestTimeout)}, nil
+}
+
+// request leaves all retries to us: client-go would repeat a write after a 5xx
+// with Retry-After, although the server may have applied it.
+func (c *Client) request(method string, ref document.Ref) *rest.Request {
+	root := "/apis"
+	if ref.Group == "" {
+		root = "/api"
+	}
+	request := c.rest.Verb(method).MaxRetries(0).AbsPath(root, ref.APIVersion()).
+		NamespaceIfScoped(ref.Namespace, ref.Namespace != "" && !ref.ClusterScoped).
+		Resource(ref.Resource).SetHeader("Accept", "application/json")
+	if ref.Name != "" {
+		request = request.Name(ref.Name)
+	}
+	return request
+}
+
+func (c *Client) send(ctx context.Context, request *rest.Request) ([]byte, error) {
+	attempt, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	attempt, exchange := observe(attempt)
+	result := request.Do(attempt)
+	if err := result.Error(); err != nil {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		return nil, c.classify(err, exchange)
+	}
+	return result.Raw()
+}
+
+// read retries what may pass, but not an unreachable server: that is usually a
+// wrong context, and the user should hear of it at once.
+func (c *Client) read(ctx context.Context, request *rest.Request) ([]byte, error) {
+	var retries backend.Retries
+	for {
+		body, err := c.send(ctx, request)
+		reason := backend.ReasonOf(err)
+		if (reason != backend.Throttled && reason != backend.Uncertain) || !retries.Wait(ctx, err) {
+			return body, err
+		}
+	}
+}
+
+// Get implements backend.Backend.
+func (c *Client) Get(ctx context.Context, ref document.Ref) (*document.Document, error) {
+	body, err := c.read(ctx, c.request(http.MethodGet, ref))
+	if err != nil {
+		return nil, err
+	}
+	return c.parse(ref.Type, body)
+}
+
+// Create implements backend.Backend.
+func (c *Client) Create(ctx context.Context, object *document.Document, options backend.WriteOptions) (*document.Document, error) {
+	body, err := object.JSON()
+	if err != nil {
+		return nil, err
+	}
+	collection := document.Ref{Type: object.Type, Namespace: object.Namespace}
+	request := c.request(http.MethodPost, collection).SetHeader("Content-Type", "application/json").Body(body)
+	return c.write(ctx, object.Type, request, options)
+}
+
+// Patch implements backend.Backend.
+func (c *Client) Patch(ctx context.Context, ref document.Ref, operations patch.Patch, options backend.WriteOptions) (*document.Document, error) {
+	body, err := json.Marshal(operations)
+	if err != nil {
+		return nil, fmt.Errorf("encoding the patch: %w", err)
+	}
+	request := c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.JSONPatchType)).Body(body)
+	return c.write(ctx, ref.Type, request, options)
+}
+
+func (c *Client) write(ctx context.Context, objectType document.Type, request *rest.Request, options backend.WriteOptions) (*document.Document, error) {
+	request = request.Param("fieldManager", FieldManager)
+	if options.DryRun {
+		request = request.Param("dryRun", metav1.DryRunAll)
+	}
+	body, err := c.send(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return c.parse(objectType, body)
+}
+
+// Delete implements backend.Backend.
+func (c *Client) Delete(ctx context.Context, ref document.Ref, only backend.Precondition, options backend.WriteOptions) error {
+	deletion := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &only.UID}}
+	if only.ResourceVersion != "" {
+		deletion.Preconditions.ResourceVersion = &only.ResourceVersion
+	}
+	if options.DryRun {
+		deletion.DryRun = []string{metav1.DryRunAll}
+	}
+	body, err := json.Marshal(deletion)
+	if err != nil {
+		return fmt.Errorf("encoding the request: %w", err)
+	}
+	_, err = c.send(ctx, c.request(http.MethodDelete, ref).SetHeader("Content-Type", "application/json").Body(body))
+	return err
+}
+
+func (c *Client) parse(objectType document.Type, body []byte) (*document.Document, error) {
+	object, err := document.FromJSON(objectType, body)
+	if err != nil {
+		return nil, c.garbled(err)
+	}
+	return object, nil
+}

@@ -1,0 +1,113 @@
+package kube
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/restmapper"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+)
+
+// Types finds types by the names that kubectl takes. It asks the server only
+// about those that are not built in.
+type Types struct {
+	client    *Client
+	discovery func() (discovery.CachedDiscoveryInterface, error)
+
+	mutex sync.Mutex
+	found map[string]document.Type
+}
+
+// NewTypes calls connect only when it meets a type that is not built in.
+func NewTypes(client *Client, connect func() (discovery.CachedDiscoveryInterface, error)) *Types {
+	return &Types{client: client, discovery: sync.OnceValues(connect), found: map[string]document.Type{}}
+}
+
+// Find returns the type for a name such as deploy, rollouts or
+// Rollout.v1alpha1.argoproj.io.
+func (t *Types) Find(name string) (document.Type, error) {
+	if known, ok := builtin.Find(name); ok {
+		return known, nil
+	}
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if known, ok := t.found[name]; ok {
+		return known, nil
+	}
+	cache, err := t.discovery()
+	if err != nil {
+		return document.Type{}, err
+	}
+	found, err := discover(cache, name)
+	if meta.IsNoMatchError(err) {
+		// kubectl's cache on disk may be older than the CRD.
+		cache.Invalidate()
+		found, err = discover(cache, name)
+	}
+	switch {
+	case meta.IsNoMatchError(err):
+		return document.Type{}, fmt.Errorf("the server has no type %q; `kubectl api-resources` lists them", name)
+	case err != nil:
+		return document.Type{}, fmt.Errorf("looking up the type %q: %w", name, t.client.classify(err, &exchange{}))
+	}
+	t.found[name] = found
+	return found, nil
+}
+
+func discover(cache discovery.DiscoveryInterface, name string) (document.Type, error) {
+	groups, err := restmapper.GetAPIGroupResources(cache)
+	if err != nil {
+		return document.Type{}, err
+	}
+	mapper := restmapper.NewShortcutExpander(restmapper.NewDiscoveryRESTMapper(groups), cache, nil)
+
+	// In a.b.c, b may be a version or part of the group.
+	versioned, unversioned := schema.ParseResourceArg(strings.ToLower(name))
+	kind, err := mapper.KindFor(unversioned.WithVersion(""))
+	if err != nil && versioned != nil {
+		kind, err = mapper.KindFor(*versioned)
+	}
+	if err != nil {
+		return document.Type{}, err
+	}
+	mapping, err := mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	if err != nil {
+		return document.Type{}, err
+	}
+	return document.Type{
+		Group: kind.Group, Version: kind.Version, Kind: kind.Kind, Resource: mapping.Resource.Resource,
+		ClusterScoped: mapping.Scope.Name() == meta.RESTScopeNameRoot,
+	}, nil
+}
+
+// FindScalable is Find for a type that an HPA can target.
+func (t *Types) FindScalable(name string) (document.Type, error) {
+	found, err := t.Find(name)
+	if err != nil || slices.Contains(builtin.Scalable, found) {
+		return found, err
+	}
+	cache, err := t.discovery()
+	if err != nil {
+		return document.Type{}, err
+	}
+	for range 2 {
+		served, err := cache.ServerResourcesForGroupVersion(found.APIVersion())
+		if err != nil {
+			return document.Type{}, fmt.Errorf("looking up the type %q: %w", name, t.client.classify(err, &exchange{}))
+		}
+		isScale := func(resource metav1.APIResource) bool { return resource.Name == found.Resource+"/scale" }
+		if !found.ClusterScoped && slices.ContainsFunc(served.APIResources, isScale) {
+			return found, nil
+		}
+		cache.Invalidate()
+	}
+	return document.Type{}, fmt.Errorf("an HPA cannot scale a %s; it needs a namespaced type with a scale subresource, such as a deployment", found.Qualified())
+}

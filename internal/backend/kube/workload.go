@@ -1,0 +1,92 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+)
+
+// Scale reads a workload's scale subresource.
+func (c *Client) Scale(ctx context.Context, workload document.Ref) (*autoscalingv1.Scale, error) {
+	scale := &autoscalingv1.Scale{}
+	body, err := c.read(ctx, c.request(http.MethodGet, workload).SubResource("scale"))
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(body, scale); err != nil {
+		return nil, c.garbled(err)
+	}
+	return scale, nil
+}
+
+// Replicas is how many pods a workload should have, and how many are ready.
+type Replicas struct {
+	Wanted, Ready int32
+}
+
+// Replicas reads the status of a built-in workload. Other kinds share only the
+// scale subresource, so their pods are counted.
+func (c *Client) Replicas(ctx context.Context, workload document.Ref) (Replicas, error) {
+	if !slices.Contains(builtin.Scalable, workload.Type) {
+		return c.countPods(ctx, workload)
+	}
+	body, err := c.read(ctx, c.request(http.MethodGet, workload))
+	if err != nil {
+		return Replicas{}, err
+	}
+	var counts struct {
+		Spec   struct{ Replicas int32 }
+		Status struct{ ReadyReplicas int32 }
+	}
+	if err := json.Unmarshal(body, &counts); err != nil {
+		return Replicas{}, c.garbled(err)
+	}
+	return Replicas{Wanted: counts.Spec.Replicas, Ready: counts.Status.ReadyReplicas}, nil
+}
+
+func (c *Client) countPods(ctx context.Context, workload document.Ref) (Replicas, error) {
+	scale, err := c.Scale(ctx, workload)
+	if err != nil {
+		return Replicas{}, err
+	}
+	if scale.Status.Selector == "" {
+		return Replicas{}, fmt.Errorf("the scale of %s/%s has no selector, so its pods cannot be found", workload.Qualified(), workload.Name)
+	}
+	replicas := Replicas{Wanted: scale.Spec.Replicas}
+	query := backend.Query{Type: builtin.Pod, Namespace: workload.Namespace, LabelSelector: scale.Status.Selector, KnownFieldsOnly: true}
+	err = c.List(ctx, query, func(object *document.Document) error {
+		pod, err := document.Decode[corev1.Pod](object)
+		if err == nil && pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, isReady) {
+			replicas.Ready++
+		}
+		return err
+	})
+	return replicas, err
+}
+
+func isReady(condition corev1.PodCondition) bool {
+	return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
+}
+
+// Events returns the events about an object.
+func (c *Client) Events(ctx context.Context, about *document.Document) (*corev1.EventList, error) {
+	events := &corev1.EventList{}
+	query := backend.Query{Type: builtin.Event, Namespace: about.Namespace, FieldSelector: "involvedObject.uid=" + string(about.UID), KnownFieldsOnly: true}
+	err := c.List(ctx, query, func(object *document.Document) error {
+		event, err := document.Decode[corev1.Event](object)
+		if err == nil {
+			events.Items = append(events.Items, *event)
+		}
+		return err
+	})
+	return events, err
+}

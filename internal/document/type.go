@@ -1,0 +1,52 @@
+package document
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Type says what an object is and where its backend serves it. With it, no
+// request needs discovery.
+type Type struct {
+	Group         string `json:"group,omitempty"`
+	Version       string `json:"version"`
+	Kind          string `json:"kind"`
+	Resource      string `json:"resource"`
+	ClusterScoped bool   `json:"clusterScoped,omitempty"`
+}
+
+// APIVersion returns the value of a document's apiVersion field.
+func (t Type) APIVersion() string {
+	return schema.GroupVersion{Group: t.Group, Version: t.Version}.String()
+}
+
+// GroupKind identifies the type across versions.
+func (t Type) GroupKind() schema.GroupKind {
+	return schema.GroupKind{Group: t.Group, Kind: t.Kind}
+}
+
+// GroupResource names the type as RBAC rules and server errors do.
+func (t Type) GroupResource() schema.GroupResource {
+	return schema.GroupResource{Group: t.Group, Resource: t.Resource}
+}
+
+// Qualified names the type as `-o name` does: horizontalpodautoscaler.autoscaling.
+func (t Type) Qualified() string {
+	return strings.ToLower(t.GroupKind().String())
+}
+
+// Ref names one object.
+type Ref struct {
+	Type
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// String returns namespace/name, which every command accepts as an argument.
+func (r Ref) String() string {
+	if r.Namespace == "" {
+		return r.Name
+	}
+	return r.Namespace + "/" + r.Name
+}

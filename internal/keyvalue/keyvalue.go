@@ -1,0 +1,72 @@
+// Package keyvalue edits labels and annotations one key at a time.
+package keyvalue
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// reservedPrefix marks the annotations that hold the plugin's own records.
+const reservedPrefix = "autoscale-plus/"
+
+// Edit sets a key, or removes it.
+type Edit struct {
+	Key, Value string
+	Remove     bool
+}
+
+// ParseLabel reads KEY=VALUE or KEY-.
+func ParseLabel(text string) (Edit, error) {
+	edit, err := parse(text)
+	if err != nil {
+		return Edit{}, err
+	}
+	if len(validation.IsValidLabelValue(edit.Value)) > 0 {
+		return Edit{}, errors.New("a label's value is at most 63 letters, digits, '-', '_' and '.'; repeat the flag for several labels")
+	}
+	return edit, nil
+}
+
+// ParseAnnotation reads KEY=VALUE or KEY-.
+func ParseAnnotation(text string) (Edit, error) {
+	edit, err := parse(text)
+	if err == nil && !edit.Remove && strings.HasPrefix(edit.Key, reservedPrefix) {
+		return Edit{}, fmt.Errorf("keys under %s are written by the plugin itself", reservedPrefix)
+	}
+	return edit, err
+}
+
+func parse(text string) (Edit, error) {
+	var edit Edit
+	var assigned bool
+	if edit.Key, edit.Value, assigned = strings.Cut(text, "="); !assigned {
+		if edit.Key, edit.Remove = strings.CutSuffix(text, "-"); !edit.Remove {
+			return Edit{}, errors.New("expected KEY=VALUE, or KEY- to remove")
+		}
+	}
+	if len(validation.IsQualifiedName(edit.Key)) > 0 {
+		return Edit{}, fmt.Errorf("%q is not a valid key, such as tier or example.com/owner", edit.Key)
+	}
+	return edit, nil
+}
+
+// Apply returns a copy of current with the edits made in order.
+func Apply(current map[string]string, edits ...Edit) map[string]string {
+	edited := make(map[string]string, len(current))
+	maps.Copy(edited, current)
+	for _, edit := range edits {
+		if edit.Remove {
+			delete(edited, edit.Key)
+		} else {
+			edited[edit.Key] = edit.Value
+		}
+	}
+	if len(edited) == 0 {
+		return nil
+	}
+	return edited
+}

@@ -1,0 +1,182 @@
+package patch
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/tidwall/gjson"
+)
+
+// Patch is an RFC 6902 JSON Patch.
+type Patch []Operation
+
+// Operation is one step of a Patch.
+type Operation struct {
+	Op    string          `json:"op"`
+	Path  string          `json:"path"`
+	Value json.RawMessage `json:"value,omitempty"`
+}
+
+// Apply returns the document with the patch applied.
+func (p Patch) Apply(document []byte) ([]byte, error) {
+	if len(p) == 0 {
+		return document, nil
+	}
+	encoded, err := json.Marshal(p)
+	if err != nil {
+		return nil, fmt.Errorf("encoding the patch: %w", err)
+	}
+	decoded, err := jsonpatch.DecodePatch(encoded)
+	if err != nil {
+		return nil, fmt.Errorf("decoding the patch: %w", err)
+	}
+	patched, err := decoded.Apply(document)
+	if err != nil {
+		return nil, fmt.Errorf("applying the patch: %w", err)
+	}
+	return patched, nil
+}
+
+// FromNothing returns the patch that turns {} into the document.
+func FromNothing(document []byte) Patch {
+	var patch Patch
+	for _, entry := range objectMembers(gjson.ParseBytes(document)) {
+		patch = append(patch, Operation{Op: "add", Path: Keys(entry.name).pointer(), Value: rawValue(entry.value)})
+	}
+	return patch
+}
+
+// Build returns the patch that gives each field of the live document its After
+// value. The patch first tests the object's UID, every value that it overwrites
+// and the values at reads. It does not test resourceVersion, which moves with
+// every status update.
+func (s Schema) Build(live []byte, fields []Field, reads []Path) Patch {
+	if len(fields) == 0 {
+		return Patch{}
+	}
+	b := builder{schema: s, live: gjson.ParseBytes(live)}
+	if uid := Keys("metadata", "uid"); !absent(b.at(uid)) {
+		b.guard(uid)
+	}
+	for _, path := range reads {
+		b.guard(path)
+	}
+	for _, field := range fields {
+		if !field.Path.Last().Item {
+			b.set(field.Path, field.After)
+		}
+	}
+	for _, list := range s.Lists {
+		b.setItems(list, slices.DeleteFunc(slices.Clone(fields), func(field Field) bool {
+			return !field.Path.Last().Item || !slices.Equal(field.Path.Parent(), list.Path)
+		}))
+	}
+	return append(b.tests, b.writes...)
+}
+
+type builder struct {
+	schema        Schema
+	live          gjson.Result
+	tests, writes Patch
+}
+
+func (b *builder) at(path Path) gjson.Result { return b.schema.lookup(b.live, path) }
+
+// firstAbsent returns the length of the shortest prefix of path that the live
+// document lacks, or of the whole path.
+func (b *builder) firstAbsent(path Path) int {
+	value := b.live
+	for depth, segment := range path {
+		if value = child(value, segment.Name); absent(value) {
+			return depth + 1
+		}
+	}
+	return len(path)
+}
+
+// guard tests the outermost absent part of path, since a test below an absent
+// parent fails, while a test against null passes for an absent key.
+func (b *builder) guard(path Path) {
+	path = path[:b.firstAbsent(path)]
+	b.test(path.pointer(), b.at(path))
+}
+
+func (b *builder) test(pointer string, value gjson.Result) {
+	if b.tests.has(pointer) {
+		return
+	}
+	expected := rawValue(value)
+	if expected == nil {
+		expected = json.RawMessage("null")
+	}
+	b.tests = append(b.tests, Operation{Op: "test", Path: pointer, Value: expected})
+}
+
+func (b *builder) write(op, pointer string, value json.RawMessage) {
+	b.writes = append(b.writes, Operation{Op: op, Path: pointer, Value: value})
+}
+
+func (p Patch) has(pointer string) bool {
+	return slices.ContainsFunc(p, func(operation Operation) bool { return operation.Path == pointer })
+}
+
+func (b *builder) set(path Path, value json.RawMessage) {
+	b.guard(path)
+	exists := !absent(b.at(path))
+	switch {
+	case exists && value == nil:
+		b.write("remove", path.pointer(), nil)
+	case exists:
+		b.write("replace", path.pointer(), value)
+	case value != nil:
+		for depth := b.firstAbsent(path); depth < len(path); depth++ {
+			if parent := path[:depth].pointer(); !b.writes.has(parent) {
+				b.write("add", parent, json.RawMessage("{}"))
+			}
+		}
+		b.write("add", path.pointer(), value)
+	}
+}
+
+// setItems replaces, then removes from the back, then inserts from the front,
+// so that no operation moves the index of a later one.
+func (b *builder) setItems(list KeyedList, fields []Field) {
+	if len(fields) == 0 {
+		return
+	}
+	items := list.members(b.at(list.Path))
+	pointerTo := func(index int) string { return list.Path.pointer() + "/" + strconv.Itoa(index) }
+	var removals []int
+	var insertions []Field
+	for _, field := range fields {
+		switch item, index := items.find(field.Path.Last().Name); {
+		case index >= 0 && field.After != nil:
+			b.test(pointerTo(index), item)
+			b.write("replace", pointerTo(index), field.After)
+		case index >= 0:
+			removals = append(removals, index)
+		case field.After != nil:
+			insertions = append(insertions, field)
+		}
+	}
+	if len(removals)+len(insertions) == 0 {
+		return
+	}
+	// Whether an identity is free, or an item is the last, depends on them all.
+	b.guard(list.Path)
+	if absent(b.at(list.Path)) {
+		b.set(list.Path, json.RawMessage("[]"))
+	}
+	slices.Sort(removals)
+	for _, index := range slices.Backward(removals) {
+		b.write("remove", pointerTo(index), nil)
+	}
+	slices.SortStableFunc(insertions, func(x, y Field) int { return x.Position - y.Position })
+	for inserted, field := range insertions {
+		length := len(items) - len(removals) + inserted
+		b.write("add", pointerTo(min(field.Position, length)), field.After)
+	}
+}

@@ -1,0 +1,100 @@
+package patch
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// Path locates a field in a way that survives the reordering of lists: an item
+// is named by its identity, where a JSON Pointer would use its index.
+type Path []Segment
+
+// Segment is an object's key or, when Item is set, a list item's identity.
+type Segment struct {
+	Name string
+	Item bool
+}
+
+// Keys returns the path through nested objects with these keys.
+func Keys(keys ...string) Path {
+	path := make(Path, len(keys))
+	for i, key := range keys {
+		path[i] = Segment{Name: key}
+	}
+	return path
+}
+
+// Key returns the path of a key in the object at p.
+func (p Path) Key(key string) Path {
+	return append(slices.Clip(p), Segment{Name: key})
+}
+
+// Item returns the path of an item in the list at p.
+func (p Path) Item(identity string) Path {
+	return append(slices.Clip(p), Segment{Name: identity, Item: true})
+}
+
+// Last returns the final segment of a path that is not empty.
+func (p Path) Last() Segment { return p[len(p)-1] }
+
+// Parent returns the path of the object or list that holds p.
+func (p Path) Parent() Path { return p[:len(p)-1] }
+
+// Within reports whether p is ancestor or lies below it.
+func (p Path) Within(ancestor Path) bool {
+	return len(p) >= len(ancestor) && slices.Equal(p[:len(ancestor)], ancestor)
+}
+
+// String spells the path for people: spec.metrics[cpu].
+func (p Path) String() string {
+	var text strings.Builder
+	for i, segment := range p {
+		switch {
+		case segment.Item || strings.ContainsAny(segment.Name, "./"):
+			text.WriteString("[" + segment.Name + "]")
+		case i > 0:
+			text.WriteString("." + segment.Name)
+		default:
+			text.WriteString(segment.Name)
+		}
+	}
+	return text.String()
+}
+
+// A tilde must not be escaped again after it was written for a slash, which a
+// single pass guarantees.
+var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
+
+// pointer returns the JSON Pointer of a path that holds no list item.
+func (p Path) pointer() string {
+	var text strings.Builder
+	for _, segment := range p {
+		text.WriteString("/" + pointerEscaper.Replace(segment.Name))
+	}
+	return text.String()
+}
+
+type itemSegment struct {
+	Item string `json:"item"`
+}
+
+// MarshalJSON writes a key as a string and an item as {"item": identity}.
+func (s Segment) MarshalJSON() ([]byte, error) {
+	if s.Item {
+		return json.Marshal(itemSegment{Item: s.Name})
+	}
+	return json.Marshal(s.Name)
+}
+
+// UnmarshalJSON reads what MarshalJSON writes.
+func (s *Segment) UnmarshalJSON(data []byte) error {
+	if data[0] != '{' {
+		*s = Segment{}
+		return json.Unmarshal(data, &s.Name)
+	}
+	var item itemSegment
+	err := json.Unmarshal(data, &item)
+	*s = Segment{Name: item.Item, Item: true}
+	return err
+}

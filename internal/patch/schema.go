@@ -1,0 +1,127 @@
+// Package patch finds the fields in which two documents differ and turns them
+// into a guarded RFC 6902 JSON Patch.
+package patch
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+)
+
+// The parts of a document that people set. Everything else is the server's.
+var (
+	Labels      = Keys("metadata", "labels")
+	Annotations = Keys("metadata", "annotations")
+	Spec        = Keys("spec")
+)
+
+// Schema says what a kind's JSON does not: which lists have keyed items. Any
+// other list is a single value.
+type Schema struct {
+	Lists []KeyedList
+}
+
+// KeyedList is a list whose items are added, replaced and removed one by one.
+type KeyedList struct {
+	Path Path
+	// Identity names an item. History stores the name, so it must never change.
+	Identity func(item json.RawMessage) string
+}
+
+func (s Schema) list(path Path) (KeyedList, bool) {
+	index := slices.IndexFunc(s.Lists, func(list KeyedList) bool { return slices.Equal(list.Path, path) })
+	if index < 0 {
+		return KeyedList{}, false
+	}
+	return s.Lists[index], true
+}
+
+// isSharedMap reports whether the keys at path have different owners, so that
+// they count as separate fields even when the map itself comes or goes.
+func isSharedMap(path Path) bool {
+	return slices.Equal(path, Labels) || slices.Equal(path, Annotations)
+}
+
+// member is one entry of an object or a keyed list.
+type member struct {
+	name  string
+	value gjson.Result
+}
+
+type members []member
+
+func (m members) find(name string) (value gjson.Result, index int) {
+	index = slices.IndexFunc(m, func(entry member) bool { return entry.name == name })
+	if index < 0 {
+		return gjson.Result{}, index
+	}
+	return m[index].value, index
+}
+
+func objectMembers(object gjson.Result) members {
+	var all members
+	if object.IsObject() {
+		for key, value := range object.ForEach {
+			all = append(all, member{key.Str, value})
+		}
+	}
+	return all
+}
+
+// members numbers repeated identities (cpu, cpu#2), since servers allow them.
+func (l KeyedList) members(list gjson.Result) members {
+	var all members
+	seen := map[string]int{}
+	for _, item := range list.Array() {
+		identity := l.Identity(json.RawMessage(item.Raw))
+		seen[identity]++
+		if count := seen[identity]; count > 1 {
+			identity += "#" + strconv.Itoa(count)
+		}
+		all = append(all, member{identity, item})
+	}
+	return all
+}
+
+// Lookup returns the value at path, or nil when there is none.
+func (s Schema) Lookup(document []byte, path Path) json.RawMessage {
+	return rawValue(s.lookup(gjson.ParseBytes(document), path))
+}
+
+func (s Schema) lookup(value gjson.Result, path Path) gjson.Result {
+	for depth, segment := range path {
+		if !segment.Item {
+			value = child(value, segment.Name)
+			continue
+		}
+		list, keyed := s.list(path[:depth])
+		if !keyed {
+			return gjson.Result{}
+		}
+		value, _ = list.members(value).find(segment.Name)
+	}
+	return value
+}
+
+func child(object gjson.Result, name string) gjson.Result {
+	if object.IsObject() {
+		for key, value := range object.ForEach {
+			if key.Str == name {
+				return value
+			}
+		}
+	}
+	return gjson.Result{}
+}
+
+// absent covers null too, which Kubernetes treats as not set.
+func absent(value gjson.Result) bool { return value.Type == gjson.Null }
+
+func rawValue(value gjson.Result) json.RawMessage {
+	if absent(value) {
+		return nil
+	}
+	return json.RawMessage(value.Raw)
+}
