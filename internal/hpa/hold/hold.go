@@ -1,0 +1,154 @@
+package hold
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/number"
+)
+
+// Subject is an autoscaler that can be paused and boosted.
+type Subject interface {
+	metav1.Object
+	// Bounds returns min and max as they are stored.
+	Bounds() Bounds
+	SetBounds(Bounds)
+	// Effective returns what such bounds amount to, with defaults for absent ones.
+	Effective(Bounds) (floor, ceiling int32)
+	// Block stops scaling as record.Pause says, saving what it replaces.
+	Block(record *Record)
+	// Unblock reverses Block, and reports what it kept.
+	Unblock(record *Record) (warnings []string)
+}
+
+// Bounds are min and max. Nil is absent.
+type Bounds struct{ Min, Max *int32 }
+
+// Direction is the way in which a pause stops scaling.
+type Direction string
+
+// The directions.
+const (
+	Up   Direction = "up"
+	Down Direction = "down"
+	Both Direction = "both"
+)
+
+// Up reports whether scaling up is stopped.
+func (d Direction) Up() bool { return d != Down }
+
+// Down reports whether scaling down is stopped.
+func (d Direction) Down() bool { return d != Up }
+
+// Action changes a subject and its record.
+type Action interface {
+	apply(subject Subject, record *Record) (warnings []string, err error)
+}
+
+// Apply reads the subject's record, performs the action and stores the record.
+func Apply(subject Subject, action Action) (warnings []string, err error) {
+	record, err := Read(subject)
+	if err != nil {
+		return nil, err
+	}
+	if warnings, err = action.apply(subject, record); err != nil {
+		return nil, err
+	}
+	return warnings, record.Write(subject)
+}
+
+// A second pause only ever adds to the first: a fleet-wide pause in one direction
+// must not lift someone's full pause.
+func (p Pause) apply(subject Subject, record *Record) (warnings []string, err error) {
+	if earlier := record.Pause; earlier != nil {
+		if earlier.Direction != p.Direction {
+			if p.Direction != Both {
+				warnings = append(warnings, "was already "+record.Summary()+", so both directions are now held; `hpa resume` lifts both")
+			}
+			p.Direction = Both
+		}
+		p.Since, p.At, p.Reason = earlier.Since, cmp.Or(p.At, earlier.At), cmp.Or(p.Reason, earlier.Reason)
+	}
+	record.Pause = &p
+	subject.Block(record)
+	return warnings, nil
+}
+
+// Raise is a boost.
+type Raise struct {
+	Min number.Count
+	// Max is nil to raise the ceiling only as far as the floor needs.
+	Max *number.Count
+	Boost
+}
+
+// Relative numbers start from the values before the first boost, so that a boost
+// can be run again after an interruption without doubling anything twice.
+func (r Raise) apply(subject Subject, record *Record) (warnings []string, err error) {
+	live := subject.Bounds()
+	baseFloor, baseCeiling := subject.Effective(Bounds{record.Min.original(live.Min), record.Max.original(live.Max)})
+	_, ceiling := subject.Effective(live)
+	floor, err := r.Min.Apply(baseFloor)
+	if err != nil {
+		return nil, fmt.Errorf("--min: %w", err)
+	}
+	wantedCeiling := floor
+	if r.Max != nil {
+		if wantedCeiling, err = r.Max.Apply(baseCeiling); err != nil {
+			return nil, fmt.Errorf("--max: %w", err)
+		}
+		if wantedCeiling < floor {
+			return nil, fmt.Errorf("min %d would be above max %d; raise --max, or leave it out", floor, wantedCeiling)
+		}
+	}
+
+	wanted := live
+	if floor > ptr.Deref(live.Min, 0) {
+		wanted.Min = &floor
+	}
+	if wantedCeiling > ceiling {
+		wanted.Max = &wantedCeiling
+	}
+	if record.Boost != nil && r.Min.Relative() {
+		warnings = append(warnings, fmt.Sprintf("is already boosted, so %s counts from the min before the first boost", r.Min))
+	} else if wanted.Min == live.Min && (record.Boost == nil || floor < ptr.Deref(live.Min, 0)) {
+		warnings = append(warnings, fmt.Sprintf("min is already %d or more, and a boost never lowers it", floor))
+	}
+	if r.Max != nil && wantedCeiling < ceiling {
+		warnings = append(warnings, fmt.Sprintf("max is already above %d, and a boost never lowers it", wantedCeiling))
+	}
+	if wanted == live && record.Boost == nil {
+		return warnings, nil
+	}
+	if earlier := record.Boost; earlier != nil {
+		r.Since, r.Until, r.Reason = earlier.Since, cmp.Or(r.Until, earlier.Until), cmp.Or(r.Reason, earlier.Reason)
+	}
+	record.Boost = &r.Boost
+	record.MoveBounds(subject, wanted)
+	return warnings, nil
+}
+
+// Resume lifts the pause and the boost.
+type Resume struct {
+	// ExpiredAt, when set, limits the resume to a boost that has expired by then.
+	ExpiredAt time.Time
+}
+
+func (r Resume) apply(subject Subject, record *Record) (warnings []string, err error) {
+	if !r.ExpiredAt.IsZero() {
+		if !record.Expired(r.ExpiredAt) {
+			return nil, nil
+		}
+		if record.Pause != nil {
+			// Lowering max under a pause would drop the pods that someone is holding.
+			return []string{"its boost is overdue, but it is also paused, so it is left alone; resume it by name"}, nil
+		}
+	}
+	warnings = append(record.restoreBounds(subject), subject.Unblock(record)...)
+	*record = Record{}
+	return warnings, nil
+}

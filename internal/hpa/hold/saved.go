@@ -1,0 +1,85 @@
+package hold
+
+import (
+	"fmt"
+
+	"k8s.io/utils/ptr"
+)
+
+// original returns the value before the first pause or boost.
+func (s *Saved[T]) original(live *T) *T {
+	if s == nil {
+		return live
+	}
+	return s.Was
+}
+
+// save notes a new value. It never overwrites the original.
+func save[T comparable](earlier *Saved[T], live, wanted *T) *Saved[T] {
+	if ptr.Equal(live, wanted) {
+		return earlier
+	}
+	return &Saved[T]{Was: earlier.original(live), Set: *wanted}
+}
+
+// restore returns the original, unless someone has changed the value since.
+func (s *Saved[T]) restore(name string, live *T) (value *T, warnings []string) {
+	if s == nil || ptr.Equal(live, s.Was) {
+		return live, nil
+	}
+	if ptr.Equal(live, &s.Set) {
+		return s.Was, nil
+	}
+	return live, []string{fmt.Sprintf("kept %s at %s, which someone set in the meantime; it was %s before", name, spell(live), spell(s.Was))}
+}
+
+func spell[T comparable](value *T) string {
+	if value == nil {
+		return "<unset>"
+	}
+	return fmt.Sprint(*value)
+}
+
+// MoveBounds gives the subject new bounds and saves the ones it had.
+func (r *Record) MoveBounds(subject Subject, wanted Bounds) {
+	live := subject.Bounds()
+	r.Min, r.Max = save(r.Min, live.Min, wanted.Min), save(r.Max, live.Max, wanted.Max)
+	subject.SetBounds(wanted)
+}
+
+func (r *Record) restoreBounds(subject Subject) []string {
+	live := subject.Bounds()
+	restoredMin, minWarnings := r.Min.restore("min", live.Min)
+	restoredMax, maxWarnings := r.Max.restore("max", live.Max)
+	restored, warnings := Bounds{restoredMin, restoredMax}, append(minWarnings, maxWarnings...)
+
+	// A restored bound gives way to one that someone set in the meantime.
+	if floor, ceiling := subject.Effective(restored); floor > ceiling {
+		if ptr.Equal(restored.Min, live.Min) {
+			restored.Max = &floor
+			warnings = append(warnings, fmt.Sprintf("max goes to %d, not back to %d, because min is now %[1]d", floor, ceiling))
+		} else {
+			restored.Min = &ceiling
+			warnings = append(warnings, fmt.Sprintf("min goes to %d, not back to %d, because max is now %[1]d", ceiling, floor))
+		}
+	}
+	subject.SetBounds(restored)
+	return warnings
+}
+
+// SaveSwitch notes that a switch goes from live, nil if absent, to wanted.
+func (r *Record) SaveSwitch(name string, live *string, wanted string) {
+	saved := save(r.Switches[name], live, &wanted)
+	if saved == nil {
+		return
+	}
+	if r.Switches == nil {
+		r.Switches = map[string]*Saved[string]{}
+	}
+	r.Switches[name] = saved
+}
+
+// RestoreSwitch returns the value that a switch has after the resume.
+func (r *Record) RestoreSwitch(name string, live *string) (value *string, warnings []string) {
+	return r.Switches[name].restore(name, live)
+}

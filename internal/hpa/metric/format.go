@@ -1,0 +1,139 @@
+package metric
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// Unknown stands for a value that could not be read.
+const Unknown = "<unknown>"
+
+// FormatTarget spells a target exactly, so that Parse reads the same one back.
+func FormatTarget(id ID, target *autoscalingv2.MetricTarget) string {
+	if target == nil {
+		return Unknown
+	}
+	amount, average := amountOf(id, target)
+	switch {
+	case amount != nil && average && id.IsTotal():
+		return exact(id, *amount) + perPodSuffix
+	case amount != nil:
+		return exact(id, *amount)
+	case target.AverageUtilization != nil:
+		return percent(*target.AverageUtilization)
+	default:
+		return Unknown
+	}
+}
+
+// FormatCurrent spells the reading that the target is compared with, rounded for
+// people.
+func FormatCurrent(id ID, target *autoscalingv2.MetricTarget, statuses []autoscalingv2.MetricStatus) string {
+	current := findReading(id, statuses)
+	if current == nil || target == nil {
+		return Unknown
+	}
+	goal, average := amountOf(id, target)
+	switch {
+	case goal == nil && current.AverageUtilization != nil:
+		return percent(*current.AverageUtilization)
+	case goal != nil && average && current.AverageValue != nil:
+		return rounded(id, *current.AverageValue, goal.Format)
+	case goal != nil && !average && current.Value != nil:
+		return rounded(id, *current.Value, goal.Format)
+	default:
+		return Unknown
+	}
+}
+
+// findReading goes by identity, because right after an edit the status still
+// has the old metrics at the old indexes.
+func findReading(id ID, statuses []autoscalingv2.MetricStatus) *autoscalingv2.MetricValueStatus {
+	for _, status := range statuses {
+		if status.Type != id.Source {
+			continue
+		}
+		found := ID{Source: status.Type}
+		var reading *autoscalingv2.MetricValueStatus
+		switch {
+		case status.Resource != nil:
+			found.Name, reading = string(status.Resource.Name), &status.Resource.Current
+		case status.ContainerResource != nil:
+			source := status.ContainerResource
+			found.Name, found.Container, reading = string(source.Name), source.Container, &source.Current
+		case status.Pods != nil:
+			found.Name, found.Selector, reading = status.Pods.Metric.Name, status.Pods.Metric.Selector, &status.Pods.Current
+		case status.Object != nil:
+			source := status.Object
+			found.Name, found.Selector, found.Object, reading = source.Metric.Name, source.Metric.Selector, source.DescribedObject, &source.Current
+			if found.Object.Name == "" {
+				// The controller leaves the object out for an average.
+				found.Object = id.Object
+			}
+		case status.External != nil:
+			source := status.External
+			found.Name, found.Selector, reading = source.Metric.Name, source.Metric.Selector, &source.Current
+		}
+		if found.String() == id.String() {
+			return reading
+		}
+	}
+	return nil
+}
+
+func percent(value int32) string { return strconv.Itoa(int(value)) + "%" }
+
+func (id ID) measures(resourceName string) bool { return id.IsResource() && id.Name == resourceName }
+
+// exact always gives cpu and memory a unit, since Parse reads a bare number as
+// millicores or mebibytes.
+func exact(id ID, amount resource.Quantity) string {
+	if id.measures("cpu") {
+		return strconv.FormatInt(amount.MilliValue(), 10) + "m"
+	}
+	text := amount.String()
+	if !id.measures("memory") {
+		if strings.HasSuffix(text, "m") {
+			return trimZeros(amount.AsDec().String())
+		}
+		return text
+	}
+	if !bareNumber.MatchString(text) {
+		return text
+	}
+	if binary := resource.NewQuantity(amount.Value(), resource.BinarySI).String(); !bareNumber.MatchString(binary) {
+		return binary
+	}
+	return trimZeros(resource.NewScaledQuantity(amount.Value(), resource.Milli).AsDec().String()) + "k"
+}
+
+// rounded keeps about three significant digits.
+func rounded(id ID, amount resource.Quantity, format resource.Format) string {
+	if id.measures("cpu") {
+		return exact(id, amount)
+	}
+	step, suffixes := 1000.0, []string{"", "k", "M", "G", "T", "P", "E"}
+	if format == resource.BinarySI || id.measures("memory") {
+		step, suffixes = 1024, []string{"", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"}
+	}
+	value := amount.AsApproximateFloat64()
+	for math.Abs(value) >= step && len(suffixes) > 1 {
+		value, suffixes = value/step, suffixes[1:]
+	}
+	decimals := 3
+	for limit := 1.0; math.Abs(value) >= limit && decimals > 0; limit *= 10 {
+		decimals--
+	}
+	return trimZeros(strconv.FormatFloat(value, 'f', decimals, 64)) + suffixes[0]
+}
+
+func trimZeros(decimal string) string {
+	if !strings.Contains(decimal, ".") {
+		return decimal
+	}
+	return strings.TrimSuffix(strings.TrimRight(decimal, "0"), ".")
+}

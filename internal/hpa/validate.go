@@ -1,0 +1,54 @@
+package hpa
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/api/validation"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/metric"
+)
+
+// Validate finds what the server would reject in an edited HPA. The parsers have
+// checked each value by itself; this checks how they fit together.
+func Validate(autoscaler *HPA) error {
+	if name := autoscaler.Name + autoscaler.GenerateName; len(validation.NameIsDNSSubdomain(name, autoscaler.GenerateName != "")) > 0 {
+		return fmt.Errorf("%q is not a valid name; use lower-case letters, digits, '-' and '.'", name)
+	}
+	if err := validation.ValidateAnnotationsSize(autoscaler.Annotations); err != nil {
+		return err
+	}
+	if target := autoscaler.Spec.ScaleTargetRef; target.Kind == "" || target.Name == "" {
+		return errors.New("has no scaleTargetRef; give it one with --target")
+	}
+	if err := ValidateBounds(Min(autoscaler), autoscaler.Spec.MaxReplicas); err != nil {
+		return err
+	}
+	for i := range autoscaler.Spec.Metrics {
+		if id, target := metric.Split(&autoscaler.Spec.Metrics[i]); metric.FormatTarget(id, target) == metric.Unknown {
+			return fmt.Errorf("spec.metrics[%d] has no target for its type %q", i, id.Source)
+		}
+	}
+	if Min(autoscaler) == 0 && !slices.ContainsFunc(autoscaler.Spec.Metrics, isTotal) {
+		return errors.New("min 0 needs an object or external metric, since no pods are left to measure; use --min=1")
+	}
+	return nil
+}
+
+// ValidateBounds checks a floor against a ceiling.
+func ValidateBounds(floor, ceiling int32) error {
+	switch {
+	case ceiling < 1:
+		return fmt.Errorf("max would be %d; it must be at least 1", ceiling)
+	case floor > ceiling:
+		return fmt.Errorf("min %d would be above max %d; change both, with --min and --max", floor, ceiling)
+	}
+	return nil
+}
+
+func isTotal(spec autoscalingv2.MetricSpec) bool {
+	id, _ := metric.Split(&spec)
+	return id.IsTotal()
+}

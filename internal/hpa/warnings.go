@@ -1,0 +1,91 @@
+package hpa
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/hold"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/metric"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/shell"
+)
+
+// Warn lists the side effects of an edit. current is nil for a new HPA, and
+// wanted is without the server's defaults.
+func Warn(current, wanted *HPA) []string {
+	var warnings []string
+	if len(wanted.Spec.Metrics) == 0 && current == nil {
+		warnings = append(warnings, "no metric was given, so the server fills in cpu=80%")
+	}
+	if current == nil {
+		return warnings
+	}
+	switch had, has := len(current.Spec.Metrics), len(wanted.Spec.Metrics); {
+	case had > 0 && has == 0:
+		warnings = append(warnings, "an HPA cannot be without metrics: removing the last one brings back the server's default, cpu=80%")
+	case had == 0 && has > 0 && MetricNames(wanted)[0] != "cpu":
+		warnings = append(warnings, "listed no metrics, which means cpu=80%; add --cpu=80% to go on scaling on CPU")
+	}
+	warnings = append(warnings, WarnBehavior(current.Spec.Behavior, wanted.Spec.Behavior)...)
+	if held, err := hold.Read(wanted); err == nil && held.Active() && overridesHold(current, wanted) {
+		warnings = append(warnings, "is "+held.Summary()+"; `hpa resume` will keep the values set now")
+	}
+	if replicas, known := Replicas(current); known && current.Spec.ScaleTargetRef == wanted.Spec.ScaleTargetRef {
+		warnings = append(warnings, WarnReplicas(current, wanted, replicas)...)
+	}
+	return warnings
+}
+
+func overridesHold(current, wanted *HPA) bool {
+	return current.Annotations[hold.Annotation] == wanted.Annotations[hold.Annotation] &&
+		(Min(current) != Min(wanted) || current.Spec.MaxReplicas != wanted.Spec.MaxReplicas ||
+			!equality.Semantic.DeepEqual(current.Spec.Behavior, wanted.Spec.Behavior))
+}
+
+// WarnBehavior lists the side effects of a change of behavior.
+func WarnBehavior(current, wanted *Behavior) []string {
+	var warnings []string
+	wasUp, wasDown := Blocked(current)
+	up, down := Blocked(wanted)
+	if current == nil && wanted != nil && (!up || !down) {
+		warnings = append(warnings, "the first behavior field switches the scaling algorithm: the server fills in "+
+			"rules for both directions, and by default 1 pod then grows 1, 5, 10 where it grew 1, 4, 8")
+	}
+	if (up && !wasUp) || (down && !wasDown) {
+		warnings = append(warnings, "min and max still apply while scaling is disabled: a count set by hand outside them is pulled back")
+	}
+	return warnings
+}
+
+// WarnReplicas says what new bounds do to a target that has this many replicas.
+// current is nil when the HPA or its target is new.
+func WarnReplicas(current, wanted *HPA, replicas int32) []string {
+	target := metric.FormatObject(wanted.Spec.ScaleTargetRef)
+	ceiling := wanted.Spec.MaxReplicas
+	switch {
+	case replicas > ceiling && (current == nil || ceiling < current.Spec.MaxReplicas):
+		return []string{fmt.Sprintf("max %d is below the %d replicas of %s: the controller drops %d at once, without waiting for any window or policy",
+			ceiling, replicas, target, replicas-ceiling)}
+	case LeavesAtZero(wanted, replicas) && (current == nil || Min(wanted) > Min(current)):
+		return []string{DormantAdvice(wanted)}
+	}
+	return nil
+}
+
+// DormantAdvice explains why an HPA leaves its target at zero, and the way out.
+// The precondition makes the command harmless if it is pasted late, or elsewhere.
+func DormantAdvice(autoscaler *HPA) string {
+	target := metric.FormatObject(autoscaler.Spec.ScaleTargetRef)
+	return fmt.Sprintf("%s has 0 replicas, so the HPA is dormant and starts no pods; wake it with: %s", target,
+		shell.Join("kubectl", "scale", target, "-n", autoscaler.Namespace, "--current-replicas=0", fmt.Sprintf("--replicas=%d", max(Min(autoscaler), 1))))
+}
+
+// Explain says why the server stored something other than what was sent.
+func Explain(surprise patch.Field) (string, bool) {
+	if surprise.Path.Last().Name != "tolerance" || surprise.After != nil {
+		return "", false
+	}
+	return fmt.Sprintf("the server dropped %s, so the cluster-wide tolerance (10%% by default) still applies; "+
+		"it needs Kubernetes 1.35, or the feature gate HPAConfigurableTolerance", surprise.Path[1:]), true
+}
