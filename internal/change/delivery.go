@@ -1,0 +1,179 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
+)
+
+const (
+	// Each lost race is another writer's win, so this many writers all get through.
+	maxRaces = 100
+	// A guard that fails although nothing has changed is a rejection in disguise.
+	maxPhantomRaces = 3
+	raceBackoff     = 10 * time.Millisecond
+)
+
+var errReplaced = errors.New("was deleted and created again in the meantime, so it was left alone; run the command again to change the new one")
+
+// delivery gets one step to the server exactly once.
+type delivery struct {
+	sender  Sender
+	planned *Step
+	step    *Step
+
+	retries             backend.Retries
+	races, phantomRaces int
+	// inDoubt is the error of an attempt that the server may have applied. From
+	// then on the edit must not run on its own result, or 2x would become 4x.
+	inDoubt error
+	// anyVersion lets a delete through whose object changed only in its status.
+	anyVersion bool
+}
+
+func (d *delivery) run(ctx context.Context) *Result {
+	for ctx.Err() == nil {
+		stored, err := d.write(context.WithoutCancel(ctx))
+		if err == nil {
+			return d.readBack(stored)
+		}
+		if result := d.recover(ctx, err); result != nil {
+			return result
+		}
+	}
+	if d.inDoubt != nil {
+		return d.fail(d.inDoubt)
+	}
+	return &Result{Step: d.step, Outcome: history.NotSent, Failure: whyStopped(ctx)}
+}
+
+func (d *delivery) write(ctx context.Context) (*document.Document, error) {
+	step, options := d.step, backend.WriteOptions{DryRun: d.sender.DryRun}
+	switch step.Action {
+	case history.Create:
+		return step.Backend.Create(ctx, step.created, options)
+	case history.Delete:
+		// The version makes sure that history holds what was really deleted.
+		only := backend.Precondition{UID: step.Current.UID, ResourceVersion: step.Current.ResourceVersion}
+		if d.anyVersion {
+			only.ResourceVersion = ""
+		}
+		return step.Current, step.Backend.Delete(ctx, step.Ref, only, options)
+	default:
+		return step.Backend.Patch(ctx, step.Ref, step.Patch, options)
+	}
+}
+
+// recover returns nil when the step should be written again.
+func (d *delivery) recover(ctx context.Context, err error) *Result {
+	reason := backend.ReasonOf(err)
+	if reason == backend.Uncertain && !d.sender.DryRun {
+		d.inDoubt = err
+	}
+	again := false
+	switch {
+	case transient(err):
+		again = d.retries.Wait(ctx, err) || ctx.Err() != nil
+	case reason == backend.Stale:
+		if d.races++; d.races >= maxRaces {
+			return d.fail(errors.New("keeps being changed by someone else; try again"))
+		}
+		again = true
+		backend.Sleep(ctx, rand.N(time.Duration(d.races)*raceBackoff)) //nolint:gosec // Jitter.
+	case reason == backend.NotFound && d.step.Current != nil:
+		again = true
+	}
+	if d.inDoubt != nil || (again && !transient(err)) {
+		if result := d.lookAgain(context.WithoutCancel(ctx), err); result != nil {
+			return result
+		}
+	}
+	if !again {
+		return d.fail(err)
+	}
+	return nil
+}
+
+// lookAgain reads the object to learn what became of it, and plans anew if
+// someone else has changed it.
+func (d *delivery) lookAgain(ctx context.Context, writeErr error) *Result {
+	step := d.step
+	live, err := step.Backend.Get(ctx, step.Ref)
+	if err != nil && !backend.IsNotFound(err) {
+		if transient(writeErr) && transient(err) {
+			// Sending the same guarded write again is safe.
+			return nil
+		}
+		return d.fail(err)
+	}
+	if d.inDoubt != nil {
+		switch step.traceIn(live) {
+		case landed:
+			return d.readBack(live)
+		case overwritten:
+			return d.fail(fmt.Errorf("%w, and someone else has changed it since", d.inDoubt))
+		case untouched:
+			if transient(writeErr) {
+				return nil
+			}
+		}
+		if backend.ReasonOf(writeErr) != backend.Stale {
+			d.inDoubt = nil
+			return d.fail(writeErr)
+		}
+	}
+	if live != nil && step.Current != nil && live.UID != step.Current.UID {
+		return d.fail(errReplaced)
+	}
+	return d.replan(ctx, live, writeErr)
+}
+
+func (d *delivery) replan(ctx context.Context, live *document.Document, writeErr error) *Result {
+	task := d.step.Task
+	task.Current = live
+	revised := task.plan(ctx)
+	switch {
+	case revised.Err != nil:
+		return d.fail(revised.Err)
+	case revised.Action == "":
+		return &Result{Step: revised, Outcome: history.Unchanged, Stored: live}
+	case revised.repeats(d.step):
+		d.anyVersion = true
+		if d.phantomRaces++; d.phantomRaces >= maxPhantomRaces {
+			return d.fail(writeErr)
+		}
+	}
+	if err := d.sender.Record.revise(d.planned, revised); err != nil {
+		return d.fail(err)
+	}
+	d.step = revised
+	return nil
+}
+
+func (d *delivery) fail(err error) *Result {
+	if d.inDoubt == nil {
+		return &Result{Step: d.step, Outcome: history.Failed, Failure: err}
+	}
+	err = fmt.Errorf("may or may not have been changed: %w; look at it before you try again", err)
+	return &Result{Step: d.step, Outcome: history.Unknown, Failure: err}
+}
+
+func (d *delivery) readBack(stored *document.Document) *Result {
+	result := &Result{Step: d.step, Outcome: history.Applied, Stored: stored}
+	result.LateWarnings = slices.DeleteFunc(slices.Clone(d.step.Warnings), func(warning string) bool {
+		return slices.Contains(d.planned.Warnings, warning)
+	})
+	if d.step.Action == history.Delete {
+		result.Stored = d.step.Current
+		return result
+	}
+	result.compareWithAnswer()
+	return result
+}

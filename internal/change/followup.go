@@ -1,0 +1,58 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
+)
+
+// revertGrace is how long an owner that watches its objects gets to show its hand.
+const revertGrace = time.Second
+
+// FollowUp checks that applied writes have stuck and had their effect. It
+// returns warnings for each result, and what is still to be done.
+func FollowUp(ctx context.Context, results []*Result, concurrency int) (warnings [][]string, requests []Request) {
+	warnings = make([][]string, len(results))
+	next := make([]*Task, len(results))
+	inParallel(len(results), concurrency, func(i int) {
+		result := results[i]
+		if result.Outcome != history.Applied || result.Action != history.Update || ctx.Err() != nil {
+			return
+		}
+		if result.owner != nil && result.owner.Reconciles {
+			warnings[i] = result.checkNotReverted(ctx)
+		}
+		if result.Kind.FollowUp != nil {
+			task, found := result.Kind.FollowUp(ctx, result)
+			next[i], warnings[i] = task, append(warnings[i], found...)
+		}
+	})
+	for _, task := range next {
+		if task != nil {
+			requests = append(requests, Request{Ref: task.Ref, Prepare: func(context.Context) (Task, error) { return *task, nil }})
+		}
+	}
+	return warnings, requests
+}
+
+func (r *Result) checkNotReverted(ctx context.Context) []string {
+	if !backend.Sleep(ctx, time.Until(r.At.Add(revertGrace))) {
+		return nil
+	}
+	live, err := r.Backend.Get(ctx, r.Ref)
+	if err != nil {
+		return []string{fmt.Sprintf("could not check whether %s has reverted the change: %v", r.owner.Name, err)}
+	}
+	var warnings []string
+	for _, field := range r.Changed {
+		if patch.Equal(r.Kind.Schema.Lookup(jsonOf(live), field.Path), field.Before) {
+			line := r.Kind.Line(field)
+			warnings = append(warnings, fmt.Sprintf("the change did not stick: %s is already back at %s, most likely through %s", line.Name, line.Before, r.owner.Name))
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,64 @@
+package change
+
+import (
+	"encoding/json"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
+)
+
+// Line is one changed value, spelled for people.
+type Line struct {
+	Name, Before, After string
+}
+
+// String returns "name: old -> new".
+func (l Line) String() string { return l.Name + ": " + l.Before + " -> " + l.After }
+
+// Lines spells each plain value that differs in the fields.
+func (k *Kind) Lines(fields []patch.Field) []Line {
+	var lines []Line
+	for _, field := range fields {
+		for _, leaf := range field.Leaves() {
+			lines = append(lines, k.Line(leaf))
+		}
+	}
+	return lines
+}
+
+// ItemLines spells what a recorded item did: for a create or a delete, every field.
+func (k *Kind) ItemLines(item history.Item) []Line {
+	switch item.Action {
+	case history.Create:
+		return k.Lines(k.Schema.Diff(blank, item.Document))
+	case history.Delete:
+		return k.Lines(k.Schema.Diff(item.Document, blank))
+	default:
+		return k.Lines(item.Fields)
+	}
+}
+
+// Line spells one field, without the leading spec or metadata.
+func (k *Kind) Line(field patch.Field) Line {
+	name := field.Path
+	if len(name) > 1 {
+		name = name[1:]
+	}
+	return Line{Name: name.String(), Before: k.spell(field.Path, field.Before), After: k.spell(field.Path, field.After)}
+}
+
+func (k *Kind) spell(path patch.Path, value json.RawMessage) string {
+	if value == nil {
+		return "<unset>"
+	}
+	if k.Spell != nil {
+		if text, ok := k.Spell(path, value); ok {
+			return text
+		}
+	}
+	var text string
+	if value[0] == '"' && json.Unmarshal(value, &text) == nil && text != "" {
+		return text
+	}
+	return string(value)
+}

@@ -1,0 +1,123 @@
+package change
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
+)
+
+// reversal is the edit that takes back one item.
+type reversal struct {
+	*Undo
+	item history.Item
+	kind *Kind
+}
+
+// unconfirmed is set when the record holds a prediction, not the server's answer.
+func (r reversal) unconfirmed() bool { return r.item.Outcome == history.Unknown }
+
+func (r reversal) edit(live *document.Document) (Proposal, error) {
+	// Even --force never touches an object other than the one that was changed.
+	ours := live != nil && (r.item.UID == "" || r.Lineage.Continues(r.item.UID, live.UID))
+	switch action := r.item.Action; {
+	case action == history.Delete:
+		return r.recreate(live, ours)
+	case live == nil && action == history.Create:
+		return Proposal{}, nil
+	case live == nil:
+		return r.missing()
+	case !ours:
+		return Proposal{}, errors.New("has been deleted and created again since, so it was left alone")
+	case action == history.Create:
+		return r.remove(live)
+	default:
+		return r.restore(live)
+	}
+}
+
+// missing must not pass for success by itself: the object may yet be brought
+// back, or this may be a rebuilt cluster that never had it.
+func (r reversal) missing() (Proposal, error) {
+	if r.Force {
+		return Proposal{Warnings: []string{"has been deleted since, so there is nothing to restore"}}, nil
+	}
+	return Proposal{}, errors.New("has been deleted since; undo the delete first, or pass --force to go on without it")
+}
+
+func (r reversal) restore(live *document.Document) (Proposal, error) {
+	var restored, drift []patch.Field
+	for _, field := range r.item.Fields {
+		now := r.kind.Schema.Lookup(jsonOf(live), field.Path)
+		if patch.Equal(now, field.Before) {
+			continue
+		}
+		restored = append(restored, field.Reversed())
+		if asLeft := patch.Equal(now, field.After) || (r.unconfirmed() && patch.Compatible(now, field.After)); !asLeft {
+			drift = append(drift, patch.Field{Path: field.Path, Before: field.After, After: now})
+		}
+	}
+	if len(restored) == 0 {
+		return Proposal{Wanted: live}, nil
+	}
+	warnings, err := r.overrule(drift)
+	if err != nil {
+		return Proposal{}, err
+	}
+	patched, err := r.kind.Schema.Build(jsonOf(live), restored, nil).Apply(jsonOf(live))
+	if err != nil {
+		return Proposal{}, err
+	}
+	wanted, err := document.FromJSON(live.Type, patched)
+	return Proposal{Wanted: wanted, Warnings: warnings, exact: restored}, err
+}
+
+func (r reversal) remove(live *document.Document) (Proposal, error) {
+	drift := r.kind.Schema.Diff(r.item.Document, jsonOf(live))
+	if r.unconfirmed() {
+		// What the server filled in was never recorded.
+		drift = slices.DeleteFunc(drift, func(field patch.Field) bool {
+			return field.Path.Within(patch.Spec) && (field.Before == nil || patch.Compatible(field.Before, field.After))
+		})
+	}
+	warnings, err := r.overrule(drift)
+	return Proposal{Warnings: warnings}, err
+}
+
+func (r reversal) recreate(live *document.Document, ours bool) (Proposal, error) {
+	switch {
+	case live == nil:
+		wanted, err := document.FromJSON(r.item.Object.Type, r.item.Document)
+		return Proposal{Wanted: wanted}, err
+	case live.Terminating():
+		return Proposal{}, errors.New("is still being deleted; undo again when its finalizers are gone")
+	}
+	drift := r.kind.Schema.Diff(r.item.Document, jsonOf(live))
+	if ours || len(drift) == 0 {
+		return Proposal{Wanted: live}, nil
+	}
+	return Proposal{}, fmt.Errorf("has been created again since (%s), so it was left alone; delete it to bring back the old one", r.describe(drift))
+}
+
+func (r reversal) overrule(drift []patch.Field) (warnings []string, err error) {
+	switch {
+	case len(drift) == 0:
+		return nil, nil
+	case r.Force:
+		return []string{fmt.Sprintf("has changed since (%s), and --force writes over that", r.describe(drift))}, nil
+	default:
+		return nil, fmt.Errorf("has changed since (%s), so it was left alone; --force undoes it anyway", r.describe(drift))
+	}
+}
+
+func (r reversal) describe(drift []patch.Field) string {
+	var parts []string
+	for _, line := range r.kind.Lines(drift) {
+		parts = append(parts, line.String())
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,124 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
+)
+
+// listFrom is the number of objects in one namespace from which a list is
+// cheaper than reading each.
+const listFrom = 16
+
+// Undo takes back one recorded change.
+type Undo struct {
+	Entry   *history.Entry
+	Lineage history.Lineage
+	// Force writes over what others have changed since.
+	Force bool
+	Kinds []*Kind
+	// Connect returns the backend that the user's flags lead to for a provider.
+	Connect func(provider string) (backend.Backend, error)
+}
+
+// Requests returns what reverts each object, once it is sure of the place.
+func (u Undo) Requests(ctx context.Context) ([]Request, error) {
+	backends := make([]backend.Backend, len(u.Entry.Places))
+	for i, place := range u.Entry.Places {
+		var err error
+		if backends[i], err = u.connect(ctx, place); err != nil {
+			return nil, err
+		}
+	}
+	items := slices.DeleteFunc(slices.Clone(u.Entry.Items), func(item history.Item) bool { return !item.MayHaveLanded() })
+	read := newBatchReader(ctx, backends, items)
+	requests := make([]Request, len(items))
+	for i, item := range items {
+		reversal := reversal{Undo: &u, item: item, kind: KindOf(u.Kinds, item.Object.Type)}
+		if reversal.kind == nil {
+			return nil, fmt.Errorf("change %d touches a %s, which this release does not know; upgrade the plugin", u.Entry.ID, item.Object.Kind)
+		}
+		requests[i] = Request{Ref: item.Object, Prepare: func(context.Context) (Task, error) {
+			live, err := read(item)
+			return Task{
+				Kind: reversal.kind, Backend: backends[item.Place], Ref: item.Object, Current: live,
+				Edit: reversal.edit, Restoring: true, replaces: item.UID,
+			}, err
+		}}
+	}
+	return requests, nil
+}
+
+func (u Undo) connect(ctx context.Context, place history.Place) (backend.Backend, error) {
+	connected, err := u.Connect(place.Provider)
+	if err != nil {
+		return nil, err
+	}
+	here := connected.Location()
+	if here.Endpoint != place.Endpoint {
+		return nil, fmt.Errorf("change %d was made on %s, not on %s; choose that cluster with --context, or another change by its ID",
+			u.Entry.ID, place.Location, here)
+	}
+	instance := place.Instance
+	if instance != "" && here.Same(place.Location) {
+		if instance, err = connected.InstanceID(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if !here.Same(place.Location) || (instance != "" && instance != place.Instance) {
+		return nil, fmt.Errorf("change %d was made on another cluster than the one now at %s; `history %[1]d` shows the earlier values", u.Entry.ID, here)
+	}
+	return connected, nil
+}
+
+// newBatchReader returns a function that reads an item's object, nil if absent.
+func newBatchReader(ctx context.Context, backends []backend.Backend, items []history.Item) func(history.Item) (*document.Document, error) {
+	type batch struct {
+		place int
+		query backend.Query
+	}
+	batchOf := func(item history.Item) batch {
+		return batch{item.Place, backend.Query{Type: item.Object.Type, Namespace: item.Object.Namespace}}
+	}
+	names := map[batch]map[string]bool{}
+	for _, item := range items {
+		key := batchOf(item)
+		if names[key] == nil {
+			names[key] = map[string]bool{}
+		}
+		names[key][item.Object.Name] = true
+	}
+	lists := map[batch]func() (map[string]*document.Document, error){}
+	for key, wanted := range names {
+		if len(wanted) < listFrom {
+			continue
+		}
+		lists[key] = sync.OnceValues(func() (map[string]*document.Document, error) {
+			found := make(map[string]*document.Document, len(wanted))
+			return found, backends[key.place].List(ctx, key.query, func(object *document.Document) error {
+				if wanted[object.Name] {
+					found[object.Name] = object
+				}
+				return nil
+			})
+		})
+	}
+	return func(item history.Item) (*document.Document, error) {
+		if list := lists[batchOf(item)]; list != nil {
+			// Someone who may not list may still get.
+			if found, err := list(); backend.ReasonOf(err) != backend.Forbidden {
+				return found[item.Object.Name], err
+			}
+		}
+		live, err := backends[item.Place].Get(ctx, item.Object)
+		if backend.IsNotFound(err) {
+			err = nil
+		}
+		return live, err
+	}
+}

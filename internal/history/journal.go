@@ -1,0 +1,145 @@
+package history
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Journal is the file of a change that is being sent. It is safe for concurrent use.
+type Journal struct {
+	ID int
+
+	lock  *flock.Flock
+	mutex sync.Mutex
+	file  *os.File
+}
+
+// Begin returns once the header and every intent are on disk.
+func (s Store) Begin(header Header, intents []Intent) (*Journal, error) {
+	if err := os.MkdirAll(s.Dir, privateDir); err != nil {
+		return nil, err
+	}
+	ids, err := s.IDs()
+	if err != nil {
+		return nil, err
+	}
+	journal, err := s.claim(ids)
+	if err != nil {
+		return nil, err
+	}
+	header.Time = time.Now().UTC()
+	lines := []line{{Version: formatVersion, Change: &header}}
+	for item := range intents {
+		intents[item].Time = header.Time
+		lines = append(lines, line{Item: item, Intent: &intents[item]})
+	}
+	if err := journal.appendDurably(lines...); err != nil {
+		return nil, errors.Join(err, journal.Close(), os.Remove(s.path(journal.ID)))
+	}
+	s.syncDir()
+	s.prune(append(ids, journal.ID))
+	return journal, nil
+}
+
+// claim takes the next free ID. Creating the file is what settles a race.
+func (s Store) claim(taken []int) (*Journal, error) {
+	id := 1
+	if len(taken) > 0 {
+		id = taken[len(taken)-1] + 1
+	}
+	for ; ; id++ {
+		file, err := os.OpenFile(s.path(id), os.O_CREATE|os.O_EXCL|os.O_WRONLY|os.O_APPEND, privateFile)
+		if errors.Is(err, fs.ErrExist) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		journal := &Journal{ID: id, file: file, lock: s.lock(id)}
+		if err := journal.lock.Lock(); err != nil {
+			return nil, errors.Join(err, file.Close(), os.Remove(s.path(id)))
+		}
+		return journal, nil
+	}
+}
+
+// syncDir makes the new file's name durable, where the platform can.
+func (s Store) syncDir() {
+	if dir, err := os.Open(s.Dir); err == nil {
+		_ = dir.Sync()
+		_ = dir.Close()
+	}
+}
+
+// Revise replaces an item's intent, and returns once that is on disk.
+func (j *Journal) Revise(item int, intent Intent) error {
+	intent.Time = time.Now().UTC()
+	return j.appendDurably(line{Item: item, Intent: &intent})
+}
+
+// Settle records an item's outcome. It does not wait for the disk: an outcome
+// that is lost reads as unknown, which an undo copes with.
+func (j *Journal) Settle(item int, receipt Receipt) error {
+	return j.append(line{Item: item, Receipt: &receipt})
+}
+
+// Close ends the change.
+func (j *Journal) Close() error {
+	defer release(j.lock)
+	return j.file.Close()
+}
+
+func (j *Journal) appendDurably(lines ...line) error {
+	if err := j.append(lines...); err != nil {
+		return err
+	}
+	return j.file.Sync()
+}
+
+func (j *Journal) append(lines ...line) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	for _, next := range lines {
+		if err := encoder.Encode(next); err != nil {
+			return err
+		}
+	}
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	written, err := j.file.Write(text.Bytes())
+	if err != nil && written > 0 {
+		// A later line must not be glued to this torn one.
+		j.file.Close()
+	}
+	return err
+}
+
+// MarkUndone notes whether a change has been taken back. Undoing an undo puts
+// the change that it took back in force again.
+func (s Store) MarkUndone(id int, undone bool) error {
+	entry, err := s.Load(id)
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(s.path(id), os.O_WRONLY|os.O_APPEND, privateFile)
+	if err != nil {
+		return err
+	}
+	// The leading newline ends a line that a crash may have left open.
+	_, err = fmt.Fprintf(file, "\n{\"undone\":%t}\n", undone)
+	if err := errors.Join(err, file.Close()); err != nil || entry.Undoes == 0 || entry.Undoes >= id {
+		return err
+	}
+	if err := s.MarkUndone(entry.Undoes, !undone); !errors.Is(err, ErrNoSuchChange) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+package history
+
+import (
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// ErrNothingToUndo is a history in which every change has been taken back.
+var ErrNothingToUndo = errors.New("there is no change left to undo")
+
+// Latest returns the change that a bare undo takes back: the last one to land
+// that is still in force and is not an undo itself.
+func (s Store) Latest() (*Entry, error) {
+	var latest *Entry
+	var latestSent time.Time
+	var unreadable error
+	for entry, err := range s.After(0) {
+		if err != nil {
+			unreadable = err
+			continue
+		}
+		if sent := entry.LastSent(); !entry.Undone && entry.Undoes == 0 && !sent.IsZero() && !sent.Before(latestSent) {
+			latest, latestSent, unreadable = entry, sent, nil
+		}
+	}
+	switch {
+	case unreadable != nil:
+		// It is newer than any candidate, so it may be the change that the user means.
+		return nil, unreadable
+	case latest == nil:
+		return nil, ErrNothingToUndo
+	}
+	return latest, nil
+}
+
+// Lineage follows objects through undone deletes, each of which gives a new UID.
+type Lineage struct {
+	successors map[types.UID][]types.UID
+}
+
+// Lineage returns what the changes after the given one have brought back.
+func (s Store) Lineage(after int) Lineage {
+	lineage := Lineage{successors: map[types.UID][]types.UID{}}
+	for entry, err := range s.After(after) {
+		if err != nil {
+			continue
+		}
+		for _, item := range entry.Items {
+			if item.Replaces != "" && item.MayHaveLanded() {
+				lineage.successors[item.Replaces] = append(lineage.successors[item.Replaces], item.UID)
+			}
+		}
+	}
+	return lineage
+}
+
+// Continues reports whether live is the recorded object, or was brought back in its place.
+func (l Lineage) Continues(recorded, live types.UID) bool {
+	seen := map[types.UID]bool{}
+	for queue := []types.UID{recorded}; len(queue) > 0; queue = queue[1:] {
+		// An empty UID is a create whose answer was lost.
+		if queue[0] == live || queue[0] == "" {
+			return true
+		}
+		if !seen[queue[0]] {
+			seen[queue[0]] = true
+			queue = append(queue, l.successors[queue[0]]...)
+		}
+	}
+	return false
+}

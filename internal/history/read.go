@@ -1,0 +1,113 @@
+package history
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// line is one line of a file. The first has Version and Change; each later one
+// has one of the rest.
+type line struct {
+	Version int      `json:"version,omitempty"`
+	Change  *Header  `json:"change,omitempty"`
+	Item    int      `json:"item,omitempty"`
+	Intent  *Intent  `json:"intent,omitempty"`
+	Receipt *Receipt `json:"receipt,omitempty"`
+	Undone  *bool    `json:"undone,omitempty"`
+}
+
+// errBlank is a file whose writer has not got, or never got, to the header.
+var errBlank = errors.New("nothing was recorded")
+
+func read(source io.Reader) (*Entry, error) {
+	var entry *Entry
+	reader := bufio.NewReaderSize(source, 64<<10)
+	for number, more := 1, true; more; number++ {
+		text, err := reader.ReadBytes('\n')
+		if more = err == nil; !more && !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+		parsed, err := parseLine(text)
+		switch {
+		case parsed.Version > formatVersion:
+			return nil, fmt.Errorf("it was written by a newer release (format %d); upgrade the plugin", parsed.Version)
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+			// A line cut short by a crash: what it announced was never sent, and an
+			// outcome that it held stays unknown.
+			continue
+		case err == nil && entry == nil:
+			entry, err = begin(parsed)
+		case err == nil:
+			err = entry.add(parsed)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("line %d is damaged: %w", number, err)
+		}
+	}
+	if entry == nil {
+		return nil, errBlank
+	}
+	return entry, nil
+}
+
+func parseLine(text []byte) (line, error) {
+	// After a power cut, some file systems leave zeros where the last writes were.
+	text = bytes.Trim(text, "\x00\r\n")
+	var parsed line
+	err := json.NewDecoder(bytes.NewReader(text)).Decode(&parsed)
+	return parsed, err
+}
+
+func begin(first line) (*Entry, error) {
+	if first.Version < 1 || first.Change == nil {
+		return nil, errors.New("it is not a header")
+	}
+	return &Entry{Header: *first.Change}, nil
+}
+
+func (e *Entry) add(next line) error {
+	switch known := next.Item >= 0 && next.Item < len(e.Items); {
+	case next.Undone != nil:
+		e.Undone = *next.Undone
+		return nil
+	case next.Intent != nil && known:
+		e.Items[next.Item] = Item{Intent: *next.Intent, Outcome: Unknown}
+	case next.Intent != nil && next.Item == len(e.Items):
+		e.Items = append(e.Items, Item{Intent: *next.Intent, Outcome: Unknown})
+	case next.Receipt != nil && known:
+		e.Items[next.Item].correct(*next.Receipt)
+	default:
+		return errors.New("it belongs to no item")
+	}
+	return e.Items[next.Item].check(len(e.Places))
+}
+
+func (i *Item) correct(receipt Receipt) {
+	i.Outcome, i.Error, i.UID = receipt.Outcome, receipt.Error, cmp.Or(receipt.UID, i.UID)
+	if receipt.Fields != nil {
+		i.Fields = receipt.Fields
+	}
+	if receipt.Document != nil {
+		i.Document = receipt.Document
+	}
+}
+
+func (i *Item) check(places int) error {
+	if i.Place < 0 || i.Place >= places || i.Object.Name == "" {
+		return errors.New("it names no object")
+	}
+	if i.Action != Create && i.Action != Update && i.Action != Delete {
+		return fmt.Errorf("%q is not an action", i.Action)
+	}
+	for _, field := range i.Fields {
+		if len(field.Path) == 0 {
+			return errors.New("a field has no path")
+		}
+	}
+	return nil
+}
