@@ -1,0 +1,21 @@
+// Command kubectl-autoscale-plus is the `kubectl autoscale-plus` plugin.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // OIDC in kubeconfigs
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first Ctrl-C winds down; the second ends the process at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(plugin.Main(ctx, os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
+}

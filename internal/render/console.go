@@ -1,0 +1,149 @@
+package render
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/cli-runtime/pkg/printers"
+)
+
+const (
+	red    = "\x1b[31m"
+	yellow = "\x1b[33m"
+	plain  = "\x1b[0m"
+)
+
+// Console sends results to stdout and everything else to stderr. Each message is
+// one line, made Safe.
+type Console struct {
+	In io.Reader
+	// Out is for results.
+	Out io.Writer
+
+	errOut      io.Writer
+	errTerminal bool
+	color       bool
+	mutex       sync.Mutex
+	seen        sync.Map
+}
+
+// NewConsole wraps the process's streams.
+func NewConsole(streams genericiooptions.IOStreams) *Console {
+	console := &Console{
+		In: streams.In, Out: streams.Out, errOut: streams.ErrOut,
+		errTerminal: printers.IsTerminal(streams.ErrOut),
+		color:       printers.AllowsColorOutput(streams.ErrOut) && os.Getenv("NO_COLOR") == "",
+	}
+	if printers.IsTerminal(streams.Out) {
+		console.Out = terminalGuard{streams.Out}
+	}
+	return console
+}
+
+// Result prints a line to stdout.
+func (c *Console) Result(text string) { fmt.Fprintln(c.Out, Safe(text)) }
+
+// Say prints lines of commentary.
+func (c *Console) Say(lines ...string) {
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString(Safe(line) + "\n")
+	}
+	c.write(text.String())
+}
+
+// Warn prints a warning.
+func (c *Console) Warn(text string) { c.labelled(yellow, "Warning:", text) }
+
+// Error prints an error.
+func (c *Console) Error(err error) { c.labelled(red, "error:", err.Error()) }
+
+// HandleWarningHeader passes on each of the server's own warnings once.
+func (c *Console) HandleWarningHeader(_ int, _, text string) {
+	if _, repeated := c.seen.LoadOrStore(text, true); !repeated && text != "" {
+		c.Warn(text)
+	}
+}
+
+func (c *Console) labelled(color, label, text string) {
+	if c.color {
+		label = color + label + plain
+	}
+	c.write(label + " " + Safe(text) + "\n")
+}
+
+func (c *Console) write(text string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if text != "" {
+		fmt.Fprint(c.errOut, text)
+	}
+}
+
+// Interactive reports whether a question can be both seen and answered.
+func (c *Console) Interactive() bool { return c.errTerminal && printers.IsTerminal(c.In) }
+
+// Confirm asks a question whose default answer is no.
+func (c *Console) Confirm(ctx context.Context, question string) bool {
+	c.write(Safe(question) + " [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		answer, _ := bufio.NewReader(c.In).ReadString('\n')
+		answers <- answer
+	}()
+	var answer string
+	select {
+	case answer = <-answers:
+	case <-ctx.Done():
+	}
+	if !strings.HasSuffix(answer, "\n") {
+		c.write("\n")
+	}
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes"
+}
+
+// Progress is a bar on a terminal, and nothing elsewhere.
+type Progress struct{ bar *progressbar.ProgressBar }
+
+// Progress starts a bar. Call Clear before printing anything else.
+func (c *Console) Progress(total int, description string) Progress {
+	if !c.errTerminal || total == 0 {
+		return Progress{}
+	}
+	return Progress{progressbar.NewOptions(total,
+		progressbar.OptionSetWriter(c.errOut), progressbar.OptionSetDescription(Safe(description)),
+		progressbar.OptionSetWidth(20), progressbar.OptionShowCount(), progressbar.OptionSetPredictTime(false),
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
+	)}
+}
+
+// Advance counts one more as done.
+func (p Progress) Advance() {
+	if p.bar != nil {
+		_ = p.bar.Add(1)
+	}
+}
+
+// Update sets how many are done, and what is going on.
+func (p Progress) Update(done int, description string) {
+	if p.bar != nil {
+		p.bar.Describe(Safe(description))
+		_ = p.bar.Set(done)
+	}
+}
+
+// Clear takes the bar off the screen.
+func (p Progress) Clear() {
+	if p.bar != nil {
+		_ = p.bar.Clear()
+	}
+}

@@ -1,0 +1,176 @@
+package render
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/liggitt/tabwriter"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/cli-runtime/pkg/printers"
+	"k8s.io/kubectl/pkg/cmd/get"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+)
+
+// Table is how a kind looks as a table.
+type Table struct {
+	// Columns begin with the name.
+	Columns []Column
+	// Row returns one cell for each column. deleted is set for the last row of a
+	// watched object.
+	Row func(object *document.Document, deleted bool) ([]string, error)
+}
+
+// Column is a table's heading.
+type Column struct {
+	Name string
+	// Wide limits the column to -o wide.
+	Wide bool
+}
+
+// Printer gathers objects and prints them in the format that the flags chose.
+// For a table it keeps only the rows, so that a long list takes little memory.
+type Printer struct {
+	flags    get.PrintFlags
+	delegate printers.ResourcePrinter
+	table    Table
+	out      *bufio.Writer
+	// aligned remembers column widths from one Flush to the next.
+	aligned *tabwriter.Writer
+
+	rows    []metav1.TableRow
+	objects []runtime.Object
+}
+
+// NewPrinter fails on a format that is unknown or does not parse.
+func NewPrinter(flags *get.PrintFlags, table Table, out io.Writer) (*Printer, error) {
+	delegate, err := flags.ToPrinter()
+	if err != nil {
+		return nil, err
+	}
+	if field := *flags.HumanReadableFlags.SortBy; field != "" {
+		if _, err := get.RelaxedJSONPathExpression(field); err != nil {
+			return nil, fmt.Errorf("--sort-by: %w", err)
+		}
+	}
+	buffered := bufio.NewWriter(out)
+	return &Printer{flags: flags.Copy(), delegate: delegate, table: table, out: buffered, aligned: printers.GetNewTabWriter(buffered)}, nil
+}
+
+// Tabular reports whether the output is the kind's own table.
+func (p *Printer) Tabular() bool {
+	_, tabular := p.delegate.(*printers.HumanReadablePrinter)
+	return tabular
+}
+
+// KnownFieldsOnly reports whether the output needs no field that this build
+// does not know.
+func (p *Printer) KnownFieldsOnly() bool { return p.Tabular() || *p.flags.OutputFormat == "name" }
+
+// Add gathers one object.
+func (p *Printer) Add(object *document.Document, deleted bool) error {
+	if p.Tabular() {
+		if err := p.addRow(object, deleted); err != nil || *p.flags.HumanReadableFlags.SortBy == "" {
+			return err
+		}
+	}
+	whole, err := object.Unstructured()
+	p.objects = append(p.objects, whole)
+	return err
+}
+
+func (p *Printer) addRow(object *document.Document, deleted bool) error {
+	cells, err := p.table.Row(object, deleted)
+	if err != nil {
+		return err
+	}
+	metadata, err := object.Metadata()
+	if err != nil {
+		return err
+	}
+	shown := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: Safe(object.Namespace)}}
+	if human := p.flags.HumanReadableFlags; *human.ShowLabels || len(*human.ColumnLabels) > 0 {
+		shown.Labels = metadata.GetLabels()
+	}
+	row := metav1.TableRow{Object: runtime.RawExtension{Object: shown}}
+	row.Cells = slices.Grow(row.Cells, len(cells))
+	for _, cell := range cells {
+		row.Cells = append(row.Cells, Safe(cell))
+	}
+	p.rows = append(p.rows, row)
+	return nil
+}
+
+// Flush prints what was gathered. asList wraps whole objects in one List, as
+// kubectl does unless a single object was asked for.
+func (p *Printer) Flush(asList bool) error {
+	err := p.sort()
+	if err == nil {
+		err = p.print(asList)
+	}
+	p.rows, p.objects = nil, nil
+	if err != nil {
+		return err
+	}
+	if err := p.aligned.Flush(); err != nil {
+		return err
+	}
+	return p.out.Flush()
+}
+
+func (p *Printer) sort() error {
+	field := *p.flags.HumanReadableFlags.SortBy
+	if field == "" || len(p.objects) == 0 {
+		return nil
+	}
+	sorted, err := get.SortObjects(unstructured.UnstructuredJSONScheme, p.objects, field)
+	if err != nil {
+		return fmt.Errorf("--sort-by: %w", err)
+	}
+	for i, unsorted := 0, slices.Clone(p.rows); i < len(unsorted); i++ {
+		p.rows[i] = unsorted[sorted.OriginalPosition(i)]
+	}
+	return nil
+}
+
+func (p *Printer) print(asList bool) error {
+	if p.Tabular() {
+		return p.delegate.PrintObj(&metav1.Table{ColumnDefinitions: p.columns(), Rows: p.rows}, p.aligned)
+	}
+	var out io.Writer = p.out
+	if _, columnar := p.delegate.(*get.CustomColumnsPrinter); columnar {
+		out = p.aligned
+	}
+	objects := p.objects
+	if asList {
+		list := &unstructured.UnstructuredList{}
+		list.SetAPIVersion("v1")
+		list.SetKind("List")
+		for _, object := range objects {
+			list.Items = append(list.Items, *object.(*unstructured.Unstructured))
+		}
+		objects = []runtime.Object{list}
+	}
+	for _, object := range objects {
+		if err := p.delegate.PrintObj(object, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Printer) columns() []metav1.TableColumnDefinition {
+	definitions := make([]metav1.TableColumnDefinition, len(p.table.Columns))
+	for i, column := range p.table.Columns {
+		definitions[i] = metav1.TableColumnDefinition{Name: column.Name, Type: "string"}
+		if column.Wide {
+			definitions[i].Priority = 1
+		}
+	}
+	definitions[0].Format = "name"
+	return definitions
+}

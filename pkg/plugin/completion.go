@@ -1,0 +1,40 @@
+package plugin
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
+)
+
+func newCompletionCommand(env *cli.Env) *cobra.Command {
+	return &cobra.Command{
+		Use:   "completion (bash | zsh | fish | powershell)",
+		Short: "Print a completion script for running the plugin without kubectl",
+		Long: `Print a shell script that completes "kubectl-autoscale_plus" when it is run by
+that name.
+
+To complete "kubectl autoscale-plus" you do not need it: load kubectl's own
+completion, and run "kubectl autoscale-plus setup" once.`,
+		Example: cli.Examples(`
+# Complete kubectl-autoscale_plus in this bash
+source <(kubectl autoscale-plus completion bash)`),
+		ValidArgs: []string{"bash", "zsh", "fish", "powershell"},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch root := cmd.Root(); strings.Join(args, " ") {
+			case "bash":
+				return root.GenBashCompletionV2(env.Out, true)
+			case "zsh":
+				return root.GenZshCompletion(env.Out)
+			case "fish":
+				return root.GenFishCompletion(env.Out, true)
+			case "powershell":
+				return root.GenPowerShellCompletionWithDesc(env.Out)
+			default:
+				return errors.New("name one shell: bash, zsh, fish or powershell")
+			}
+		},
+	}
+}

@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
+)
+
+// DescribeCommand makes cmd, which brings its help, the noun's describe.
+func (n *Noun) DescribeCommand(cmd *cobra.Command) *cobra.Command {
+	cmd.Use = "describe [NAME...]"
+	r := n.newReading(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		source, err := n.source(true)
+		if err != nil {
+			return err
+		}
+		var found int
+		unread, err := r.each(cmd.Context(), source, true, func(object *document.Document) error {
+			if found++; found > 1 {
+				n.Result("")
+			}
+			sheet := render.NewSheet(n.Out)
+			return errors.Join(n.Describe(cmd.Context(), sheet, object), sheet.Flush())
+		})
+		if err != nil {
+			return err
+		}
+		return r.finish(found, unread)
+	}
+	return cmd
+}

@@ -1,0 +1,103 @@
+// Package cli is what all commands share: the connection, choosing objects, the
+// reading verbs, and the dialogue around a write.
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"sync"
+
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/utils/ptr"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend/kube"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/shell"
+)
+
+// ErrReported ends a command whose failures have each been printed already.
+var ErrReported = errors.New("some objects failed")
+
+// Env is a command's surroundings.
+type Env struct {
+	*render.Console
+	Config *genericclioptions.ConfigFlags
+	// Kinds are those of all nouns, which history and undo may meet.
+	Kinds []*change.Kind
+	// Cluster connects on first use, so that help and flag errors need no cluster.
+	Cluster func() (*Cluster, error)
+}
+
+// Cluster is the cluster that the connection flags chose.
+type Cluster struct {
+	*kube.Client
+	Types *kube.Types
+}
+
+// NewEnv returns an Env whose Config is still to be filled by flags.
+func NewEnv(streams genericiooptions.IOStreams, userAgent string) *Env {
+	env := &Env{Console: render.NewConsole(streams), Config: genericclioptions.NewConfigFlags(true)}
+	env.Config.WrapConfigFn = func(config *rest.Config) *rest.Config {
+		config.UserAgent, config.WarningHandler = userAgent, env.Console
+		return config
+	}
+	env.Cluster = sync.OnceValues(env.connect)
+	return env
+}
+
+func (e *Env) connect() (*Cluster, error) {
+	config, err := e.Config.ToRESTConfig()
+	if err != nil {
+		return nil, kubeconfigError(err)
+	}
+	kubeconfig, err := e.Config.ToRawKubeConfigLoader().RawConfig()
+	if err != nil {
+		return nil, kubeconfigError(err)
+	}
+	// With nothing configured, client-go would try localhost:8080.
+	if config.Host == clientcmd.ClusterDefaults.Server && *e.Config.APIServer == "" && kubeconfig.CurrentContext+*e.Config.Context == "" {
+		return nil, errors.New("no cluster is chosen; set KUBECONFIG, or pass --kubeconfig or --context")
+	}
+	client, err := kube.New(config, cmp.Or(*e.Config.Context, kubeconfig.CurrentContext))
+	if err != nil {
+		return nil, err
+	}
+	return &Cluster{Client: client, Types: kube.NewTypes(client, e.Config.ToDiscoveryClient)}, nil
+}
+
+func kubeconfigError(err error) error {
+	return fmt.Errorf("%w; `kubectl config get-contexts` lists the contexts", err)
+}
+
+// Backend returns the backend of a provider that history has recorded.
+func (e *Env) Backend(provider string) (backend.Backend, error) {
+	if provider != kube.Provider {
+		return nil, fmt.Errorf("this release does not know the provider %q; upgrade the plugin", provider)
+	}
+	return e.ClusterBackend()
+}
+
+// Namespace returns the namespace of -n or of the context, and whether -n gave it.
+func (e *Env) Namespace() (namespace string, explicit bool, err error) {
+	if namespace, explicit, err = e.Config.ToRawKubeConfigLoader().Namespace(); err != nil {
+		return "", false, kubeconfigError(err)
+	}
+	return namespace, explicit, nil
+}
+
+// Suggest returns a command of this plugin that reaches the same cluster.
+func (e *Env) Suggest(words ...string) string {
+	if kubeconfig := ptr.Deref(e.Config.KubeConfig, ""); kubeconfig != "" {
+		words = append(words, "--kubeconfig="+kubeconfig)
+	}
+	if context := ptr.Deref(e.Config.Context, ""); context != "" {
+		words = append(words, "--context="+context)
+	}
+	return shell.Plugin(words...)
+}

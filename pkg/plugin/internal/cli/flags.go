@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// Value is a flag that is parsed as it is given, so that a mistake is reported
+// with the flag's name and before any request.
+type Value struct {
+	placeholder string
+	accept      func(text string) error
+	texts       []string
+}
+
+// Parsed returns a flag that hands each parsed value to store. The placeholder
+// stands for the value in help.
+func Parsed[T any](placeholder string, parse func(string) (T, error), store func(T)) *Value {
+	return &Value{placeholder: placeholder, accept: func(text string) error {
+		parsed, err := parse(text)
+		if err == nil {
+			store(parsed)
+		}
+		return err
+	}}
+}
+
+// Optional returns a flag that leaves its target nil unless it is given.
+func Optional[T any](target **T, placeholder string, parse func(string) (T, error)) *Value {
+	return Parsed(placeholder, parse, func(parsed T) { *target = &parsed })
+}
+
+// Repeated returns a flag that appends to its target.
+func Repeated[T any](target *[]T, placeholder string, parse func(string) (T, error)) *Value {
+	return Parsed(placeholder, parse, func(parsed T) { *target = append(*target, parsed) })
+}
+
+// Set implements pflag.Value.
+func (v *Value) Set(text string) error {
+	v.texts = append(v.texts, text)
+	return v.accept(text)
+}
+
+// String implements pflag.Value.
+func (v *Value) String() string { return strings.Join(v.texts, ",") }
+
+// Type implements pflag.Value.
+func (v *Value) Type() string { return v.placeholder }
+
+// GetSlice returns each value as it was typed.
+func (v *Value) GetSlice() []string { return v.texts }
+
+// Choice adds a flag that takes one of a few words, and completes them.
+func Choice[T ~string](cmd *cobra.Command, target *T, name, usage string, choices ...T) {
+	ChoiceP(cmd, target, name, "", usage, choices...)
+}
+
+// ChoiceP is Choice for a flag with a shorthand.
+func ChoiceP[T ~string](cmd *cobra.Command, target *T, name, shorthand, usage string, choices ...T) {
+	words := make([]string, len(choices))
+	for i, choice := range choices {
+		words[i] = string(choice)
+	}
+	parse := func(text string) (T, error) {
+		if !slices.Contains(words, text) {
+			return "", fmt.Errorf("expected one of %s", strings.Join(words, ", "))
+		}
+		return T(text), nil
+	}
+	cmd.Flags().VarP(Parsed(strings.Join(words, "|"), parse, func(choice T) { *target = choice }), name, shorthand, usage)
+	CompleteFlag(cmd, name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// CompleteFlag gives a flag its completions.
+func CompleteFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
+	// It fails only for a flag that does not exist, which the tests would show.
+	_ = cmd.RegisterFlagCompletionFunc(name, complete)
+}
+
+// Typed returns the command's own flags that were given and that keep accepts.
+// Connection flags are never among them, since they may hold credentials.
+func Typed(cmd *cobra.Command, keep func(*pflag.Flag) bool) []string {
+	var words []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if !flag.Changed || cmd.InheritedFlags().Lookup(flag.Name) != nil || !keep(flag) {
+			return
+		}
+		values := []string{flag.Value.String()}
+		if repeated, ok := flag.Value.(interface{ GetSlice() []string }); ok {
+			values = repeated.GetSlice()
+		}
+		for _, value := range values {
+			if flag.Value.Type() == "bool" && value == "true" {
+				words = append(words, "--"+flag.Name)
+			} else {
+				words = append(words, "--"+flag.Name+"="+value)
+			}
+		}
+	})
+	return words
+}

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/shell"
+)
+
+const (
+	helpWidth         = 80
+	sectionAnnotation = "autoscale-plus/section"
+)
+
+// Section puts the flags that add defines under one heading of the help.
+func Section(cmd *cobra.Command, heading string, add func(flags *pflag.FlagSet)) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	add(flags)
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if SectionOf(flag) == "" {
+			_ = flags.SetAnnotation(flag.Name, sectionAnnotation, []string{heading})
+		}
+	})
+}
+
+// SectionOf returns a flag's heading.
+func SectionOf(flag *pflag.Flag) string {
+	return strings.Join(flag.Annotations[sectionAnnotation], "")
+}
+
+// Examples indents commented examples, in which "$ " stands for the plugin.
+func Examples(text string) string {
+	lines := strings.Split(strings.Trim(text, "\n"), "\n")
+	for i, line := range lines {
+		if command, ok := strings.CutPrefix(line, "$ "); ok {
+			line = shell.Program + " " + command
+		}
+		lines[i] = strings.TrimRight("  "+line, " ")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Group makes cmd a command that only holds others, and fails on an unknown one.
+func Group(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
+	cmd.AddCommand(children...)
+	cmd.Args = cobra.ArbitraryArgs
+	cmd.SuggestionsMinimumDistance = 2
+	// A mistyped verb is the mistake to report, not the flags that follow it.
+	cmd.FParseErrWhitelist.UnknownFlags = true
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
+		}
+		next := fmt.Sprintf("see `%s --help`", cmd.CommandPath())
+		if similar := cmd.SuggestionsFor(args[0]); len(similar) > 0 {
+			next = "did you mean " + strings.Join(similar, " or ") + "?"
+		}
+		return fmt.Errorf("unknown command %q; %s", args[0], next)
+	}
+	return cmd
+}
+
+// PrintHelp writes help in kubectl's order: what it does, examples, then flags.
+// Only the root lists every connection flag.
+func PrintHelp(cmd *cobra.Command, _ []string) {
+	out := cmd.OutOrStdout()
+	fmt.Fprintln(out, cmp.Or(cmd.Long, cmd.Short))
+	if cmd.Example != "" {
+		fmt.Fprintf(out, "\nExamples:\n%s\n", cmd.Example)
+	}
+	usage := strings.TrimSuffix(cmd.UseLine(), " [flags]")
+	if cmd.HasAvailableSubCommands() {
+		usage += " COMMAND"
+		fmt.Fprintln(out, "\nCommands:")
+		for _, child := range cmd.Commands() {
+			if child.IsAvailableCommand() {
+				fmt.Fprintf(out, "  %-11s %s\n", child.Name(), child.Short)
+			}
+		}
+	}
+	printSections(out, cmd)
+	fmt.Fprintf(out, "\nUsage:\n  %s [flags]\n", usage)
+	if cmd.HasParent() {
+		fmt.Fprintf(out, "\nAll commands take -n, --context and kubectl's other connection flags, which\n`%s --help` lists.\n", shell.Program)
+	}
+}
+
+func printSections(out io.Writer, cmd *cobra.Command) {
+	var headings []string
+	sections := map[string]*pflag.FlagSet{}
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Hidden || flag.Name == "help" || cmd.InheritedFlags().Lookup(flag.Name) != nil {
+			return
+		}
+		heading := cmp.Or(SectionOf(flag), "Connection, as in kubectl")
+		if !slices.Contains(headings, heading) {
+			headings = append(headings, heading)
+			sections[heading] = &pflag.FlagSet{}
+		}
+		sections[heading].AddFlag(flag)
+	})
+	for _, heading := range headings {
+		fmt.Fprintf(out, "\n%s:\n%s", heading, sections[heading].FlagUsagesWrapped(helpWidth))
+	}
+}

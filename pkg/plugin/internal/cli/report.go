@@ -1,0 +1,182 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
+)
+
+var pastTense = map[history.Action]string{
+	history.Create: "created", history.Update: "configured", history.Delete: "deleted", "": "unchanged",
+}
+
+// label names an object in a message.
+func label(ref document.Ref) string {
+	if ref.Name == "" {
+		ref.Name = "(new)"
+	}
+	return ref.String()
+}
+
+// remarks gathers messages, so that one that many objects share is said once.
+type remarks struct {
+	texts []string
+	about map[string][]string
+}
+
+func (r *remarks) add(ref document.Ref, texts ...string) {
+	for _, text := range texts {
+		if r.about == nil {
+			r.about = map[string][]string{}
+		}
+		if r.about[text] == nil {
+			r.texts = append(r.texts, text)
+		}
+		r.about[text] = append(r.about[text], label(ref))
+	}
+}
+
+func (r *remarks) reportAsWarnings(env *Env) {
+	for _, text := range r.texts {
+		env.Warn(render.Some(r.about[text]) + ": " + text)
+	}
+}
+
+// Errors name every object, since each needs attention.
+func (r *remarks) reportAsErrors(env *Env) {
+	for _, text := range r.texts {
+		for _, name := range r.about[text] {
+			env.Error(errors.New(name + ": " + text))
+		}
+	}
+}
+
+func (w *Write) preview(steps []*change.Step) error {
+	for _, step := range steps {
+		if w.printsPatch {
+			if err := w.printPatch(step, len(steps) > 1); err != nil {
+				return err
+			}
+			continue
+		}
+		var object *document.Document
+		if w.printer != nil {
+			var err error
+			if object, err = step.Preview(); err != nil {
+				return fmt.Errorf("%s: %w", label(step.Ref), err)
+			}
+		}
+		if err := w.printResult(step.Ref, step.Action, object); err != nil {
+			return err
+		}
+		w.sayFields(step, step.Fields, len(steps) > 1)
+	}
+	return w.flush()
+}
+
+// printPatch prints one line for each object, so that a script can loop over them.
+func (w *Write) printPatch(step *change.Step, named bool) error {
+	if step.Action == history.Delete {
+		return fmt.Errorf("%s: a delete has no patch; preview it with --dry-run=client", label(step.Ref))
+	}
+	encoded, err := json.Marshal(step.Patch)
+	if err != nil {
+		return fmt.Errorf("%s: encoding the patch: %w", label(step.Ref), err)
+	}
+	if named {
+		w.env.Say(fmt.Sprintf("# %s %s", step.Ref.Qualified(), label(step.Ref)))
+	}
+	_, err = fmt.Fprintf(w.env.Out, "%s\n", encoded)
+	return err
+}
+
+func (w *Write) printResult(ref document.Ref, action history.Action, object *document.Document) error {
+	if w.printer != nil {
+		if object == nil {
+			return nil
+		}
+		return w.printer.Add(object, action == history.Delete)
+	}
+	suffix := map[dryRun]string{dryRunClient: " (dry run)", dryRunServer: " (server dry run)"}[w.flags.dryRun]
+	ref.Namespace = ""
+	w.env.Result(ref.Qualified() + "/" + label(ref) + " " + pastTense[action] + suffix)
+	return nil
+}
+
+func (w *Write) flush() error {
+	if w.printer == nil {
+		return nil
+	}
+	return w.printer.Flush(false)
+}
+
+// sayFields names the object on each line when stderr, read alone, would not tell.
+func (w *Write) sayFields(step *change.Step, fields []patch.Field, named bool) {
+	prefix := "  "
+	if named {
+		prefix += label(step.Ref) + " "
+	}
+	var lines []string
+	for _, line := range step.Kind.Lines(fields) {
+		lines = append(lines, prefix+line.String())
+	}
+	w.env.Say(lines...)
+}
+
+func (w *Write) report(results []*change.Result) error {
+	var warnings, problems remarks
+	var printErr error
+	for _, result := range results {
+		warnings.add(result.Ref, result.LateWarnings...)
+		switch action := result.Action; result.Outcome {
+		case history.Unchanged:
+			action = ""
+			fallthrough
+		case history.Applied:
+			if printErr == nil {
+				printErr = w.printResult(result.Ref, action, result.Stored)
+			}
+			w.sayFields(result.Step, result.Changed, len(results) > 1)
+		case history.Failed, history.Unknown:
+			problems.add(result.Ref, result.Failure.Error())
+		}
+		w.failed = w.failed || !result.Succeeded()
+	}
+	if printErr == nil {
+		printErr = w.flush()
+	}
+	warnings.reportAsWarnings(w.env)
+	problems.reportAsErrors(w.env)
+	w.summarize(results)
+	return printErr
+}
+
+func (w *Write) summarize(results []*change.Result) {
+	count := map[history.Outcome]int{}
+	var unsent remarks
+	for _, result := range results {
+		if count[result.Outcome]++; result.Outcome == history.NotSent {
+			unsent.add(result.Ref, result.Failure.Error())
+		}
+	}
+	for _, why := range unsent.texts {
+		w.env.Error(fmt.Errorf("%s; not sent, and so not changed: %s", why, render.Some(unsent.about[why])))
+	}
+	if len(results) < 2 || !w.Sends() {
+		return
+	}
+	parts := []string{fmt.Sprintf("%d changed", count[history.Applied])}
+	for _, outcome := range []history.Outcome{history.Unchanged, history.Failed, history.Unknown, history.NotSent} {
+		if count[outcome] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count[outcome], outcome))
+		}
+	}
+	w.env.Say(strings.Join(parts, ", ") + ".")
+}

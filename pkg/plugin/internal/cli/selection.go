@@ -1,0 +1,202 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
+)
+
+const selectionHeading = "Choosing objects"
+
+// Selection is the flags that choose objects.
+type Selection struct {
+	Selector           string
+	All, AllNamespaces bool
+	Filenames          []string
+	Recursive          bool
+	Local              bool
+	IgnoreNotFound     bool
+	// AllByDefault makes no choice at all mean every object, as it does for a read.
+	AllByDefault bool
+}
+
+// AddFlags adds the flags that every verb has.
+func (s *Selection) AddFlags(cmd *cobra.Command) {
+	Section(cmd, selectionHeading, func(flags *pflag.FlagSet) {
+		flags.VarP(Parsed("SELECTOR", parseSelector, func(text string) { s.Selector = text }), "selector", "l", "Those with these labels, such as tier=web")
+		flags.BoolVar(&s.All, "all", false, "All in the namespace")
+		flags.BoolVarP(&s.AllNamespaces, "all-namespaces", "A", false, "Look in every namespace")
+		flags.StringSliceVarP(&s.Filenames, "filename", "f", nil, "Those in a `FILE` or directory; - is stdin")
+		flags.BoolVarP(&s.Recursive, "recursive", "R", false, "With -f, read subdirectories too")
+	})
+	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
+}
+
+// AddLocalFlag adds --local.
+func (s *Selection) AddLocalFlag(cmd *cobra.Command) {
+	Section(cmd, selectionHeading, func(flags *pflag.FlagSet) {
+		flags.BoolVar(&s.Local, "local", false, "Work on the documents of -f, with no cluster; see the result with -o yaml or -o patch")
+	})
+}
+
+// AddIgnoreNotFoundFlag adds --ignore-not-found.
+func (s *Selection) AddIgnoreNotFoundFlag(cmd *cobra.Command) {
+	Section(cmd, selectionHeading, func(flags *pflag.FlagSet) {
+		flags.BoolVar(&s.IgnoreNotFound, "ignore-not-found", false, "Succeed in silence when an object is absent")
+	})
+}
+
+// An empty selector matches everything, and is most often an unset shell variable.
+func parseSelector(text string) (string, error) {
+	if selector, err := labels.Parse(text); err != nil || selector.Empty() {
+		return "", errors.New("expected a label selector, such as tier=web or 'env in (a,b)'")
+	}
+	return text, nil
+}
+
+// Bulk reports whether a selector chooses the objects, as opposed to their names.
+func (s *Selection) Bulk(names []string) bool { return len(names) == 0 && len(s.Filenames) == 0 }
+
+// Validate checks that exactly one way of choosing is used.
+func (s *Selection) Validate(names []string) error {
+	named, files, selected := len(names) > 0, len(s.Filenames) > 0, s.Selector != "" || s.All
+	switch {
+	case s.Local && !files:
+		return errors.New("--local works on files; name them with -f")
+	case (named && files) || (named && selected) || (files && selected):
+		return errors.New("choose objects in one way only: by name, with -f, or with -l or --all")
+	case s.All && s.Selector != "":
+		return errors.New("--all and -l exclude each other; leave out --all")
+	case s.AllNamespaces && slices.ContainsFunc(names, func(name string) bool { return !strings.Contains(name, "/") }):
+		return errors.New("-A cannot look for a name; write NAMESPACE/NAME, or use -l or --all")
+	case !named && !files && !selected && !s.AllByDefault:
+		return errors.New("no objects are chosen; give a name, or use -l, --all or -f")
+	}
+	return nil
+}
+
+// Query returns the query of a bulk selection.
+func (s *Selection) Query(env *Env, objectType document.Type) (query backend.Query, err error) {
+	query = backend.Query{Type: objectType, LabelSelector: s.Selector}
+	if !s.AllNamespaces {
+		query.Namespace, _, err = env.Namespace()
+	}
+	return query, err
+}
+
+// Manifests reads the files of -f, and gives each object its namespace.
+func (s *Selection) Manifests(env *Env) ([]manifest.Object, error) {
+	objects, err := manifest.Read(s.Filenames, s.Recursive, env.In)
+	if err != nil || s.Local {
+		return objects, err
+	}
+	namespace, explicit, err := env.Namespace()
+	if err != nil {
+		return nil, err
+	}
+	for i := range objects {
+		object := &objects[i]
+		if object.Namespace = cmp.Or(object.Namespace, namespace); explicit && object.Namespace != namespace {
+			return nil, fmt.Errorf("%s is in namespace %q, not %q; leave out -n", object.Source, object.Namespace, namespace)
+		}
+	}
+	return objects, nil
+}
+
+// KeepManifests returns the objects that wanted accepts, and notes the others.
+func KeepManifests(env *Env, objects []manifest.Object, what string, wanted func(manifest.Object) bool) ([]manifest.Object, error) {
+	var kept []manifest.Object
+	var skipped []string
+	for _, object := range objects {
+		switch {
+		case !wanted(object):
+			skipped = append(skipped, cmp.Or(object.Kind, "a document with no kind"))
+		case object.Name == "":
+			return nil, fmt.Errorf("%s has no metadata.name", object.Source)
+		default:
+			kept = append(kept, object)
+		}
+	}
+	if len(kept) == 0 {
+		return nil, fmt.Errorf("the files of -f hold no %s", what)
+	}
+	if len(skipped) > 0 {
+		slices.Sort(skipped)
+		env.Say(fmt.Sprintf("Skipped %s of -f: %s.", render.Count(len(skipped), "other document"), render.Some(slices.Compact(skipped))))
+	}
+	return kept, nil
+}
+
+func (n *Noun) manifests(selection *Selection) ([]manifest.Object, error) {
+	objects, err := selection.Manifests(n.Env)
+	if err != nil {
+		return nil, err
+	}
+	return KeepManifests(n.Env, objects, n.Kind.Type.Kind, func(object manifest.Object) bool { return object.Kind == n.Kind.Type.Kind })
+}
+
+// refs returns each object that the arguments or the files name, once.
+func (n *Noun) refs(selection *Selection, args []string) ([]document.Ref, error) {
+	var refs []document.Ref
+	if len(args) == 0 {
+		objects, err := n.manifests(selection)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range objects {
+			refs = append(refs, document.Ref{Type: n.Kind.Type, Namespace: object.Namespace, Name: object.Name})
+		}
+	}
+	for _, arg := range args {
+		ref, err := n.ParseRef(arg)
+		if err != nil {
+			return nil, err
+		}
+		refs = append(refs, ref)
+	}
+	seen := map[document.Ref]bool{}
+	return slices.DeleteFunc(refs, func(ref document.Ref) bool {
+		repeated := seen[ref]
+		seen[ref] = true
+		return repeated
+	}), nil
+}
+
+// ParseRef reads NAME, NAMESPACE/NAME, or KIND/NAME as -o name prints it.
+func (n *Noun) ParseRef(arg string) (document.Ref, error) {
+	namespace, explicit, err := n.Namespace()
+	if err != nil {
+		return document.Ref{}, err
+	}
+	ref := document.Ref{Type: n.Kind.Type, Namespace: namespace, Name: arg}
+	if prefix, name, qualified := strings.Cut(arg, "/"); qualified {
+		ref.Name = name
+		if known, _ := builtin.Find(prefix); known != ref.Type && prefix != ref.Qualified() {
+			ref.Namespace = prefix
+		}
+	}
+	if !ValidName(ref.Namespace) || !ValidName(ref.Name) {
+		return document.Ref{}, fmt.Errorf("%q is not NAME, NAMESPACE/NAME or %s/NAME", arg, n.Name)
+	}
+	if explicit && ref.Namespace != namespace {
+		return document.Ref{}, fmt.Errorf("%s is not in namespace %q; leave out -n, or the namespace in the argument", arg, namespace)
+	}
+	return ref, nil
+}
+
+// ValidName reports whether a name can be part of a URL. An empty one would
+// address the whole collection.
+func ValidName(name string) bool { return name != "" && len(rest.IsValidPathSegmentName(name)) == 0 }

@@ -1,0 +1,218 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
+)
+
+// Write takes requests down the change path, and does all the talking about it.
+type Write struct {
+	// QuietUnchanged leaves out the objects for which there is nothing to do.
+	QuietUnchanged bool
+	// Nothing is said when that leaves no object.
+	Nothing string
+
+	env         *Env
+	flags       WriteFlags
+	scope       Scope
+	header      history.Header
+	printsPatch bool
+	printer     *render.Printer
+	failed      bool
+}
+
+// Undoes makes this the write that takes back a change. Unlike any other, it
+// goes ahead when some of its objects cannot be changed.
+func (w *Write) Undoes(id int) { w.header.Undoes = id }
+
+// Sends reports whether the write changes anything, as opposed to a preview.
+func (w *Write) Sends() bool { return w.flags.dryRun == dryRunNone }
+
+// Previews reports whether the write ends before any request that could change something.
+func (w *Write) Previews() bool { return w.flags.dryRun == dryRunClient }
+
+func (w *Write) mustConfirm() bool { return w.scope.Bulk && w.Sends() && !w.flags.yes }
+
+// Run plans every request, and only then sends the first.
+func (w *Write) Run(ctx context.Context, requests []change.Request) error {
+	steps, err := w.plan(ctx, requests)
+	if err != nil {
+		return err
+	}
+	if w.Previews() {
+		return w.outcome(w.preview(steps))
+	}
+	if w.mustConfirm() && countWrites(steps) > 0 {
+		if err := w.confirm(ctx, steps); err != nil {
+			return err
+		}
+	}
+	results, err := w.send(ctx, steps)
+	if err != nil || !w.Sends() {
+		return w.outcome(err)
+	}
+	return w.outcome(w.finish(ctx, results))
+}
+
+func (w *Write) outcome(err error) error {
+	if err == nil && w.failed {
+		return ErrReported
+	}
+	return err
+}
+
+// unreadable is a named object that could not be read. That is no fault of the
+// edit, so it does not keep the others from being written.
+type unreadable struct{ error }
+
+func (u unreadable) Unwrap() error { return u.error }
+
+// errSkipped is an absent object that --ignore-not-found excuses.
+var errSkipped = errors.New("skipped")
+
+func (w *Write) plan(ctx context.Context, requests []change.Request) ([]*change.Step, error) {
+	steps := change.Plan(ctx, requests, w.flags.concurrency)
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("%w; nothing was changed", change.ErrInterrupted)
+	}
+	var invalid bool
+	var problems, warnings remarks
+	steps = slices.DeleteFunc(steps, func(step *change.Step) bool {
+		if step.Err == nil {
+			warnings.add(step.Ref, step.Warnings...)
+			return step.Action == "" && w.QuietUnchanged
+		}
+		if !errors.Is(step.Err, errSkipped) {
+			_, excused := errors.AsType[unreadable](step.Err)
+			w.failed, invalid = true, invalid || !excused
+			problems.add(step.Ref, step.Err.Error())
+		}
+		return true
+	})
+	problems.reportAsErrors(w.env)
+	if invalid && w.header.Undoes == 0 {
+		if len(requests) > 1 {
+			w.env.Say("Nothing was changed: every object must be valid before the first is written.")
+		}
+		return nil, ErrReported
+	}
+	warnings.reportAsWarnings(w.env)
+	if len(steps) == 0 && !w.failed && w.Nothing != "" {
+		w.env.Say(w.Nothing)
+	}
+	return steps, nil
+}
+
+func countWrites(steps []*change.Step) (count int) {
+	for _, step := range steps {
+		if step.Action != "" {
+			count++
+		}
+	}
+	return count
+}
+
+func (w *Write) confirm(ctx context.Context, steps []*change.Step) error {
+	const shown = 20
+	writes := slices.DeleteFunc(slices.Clone(steps), func(step *change.Step) bool { return step.Action == "" })
+	for _, step := range writes[:min(len(writes), shown)] {
+		w.env.Say(fmt.Sprintf("%s %s %s", step.Action, step.Ref.Qualified(), step.Ref))
+		w.sayFields(step, step.Fields, false)
+	}
+	if len(writes) > shown {
+		w.env.Say(fmt.Sprintf("... and %d more, which --dry-run=client lists", len(writes)-shown))
+	}
+	verb := "Change"
+	if writes[0].Action == history.Delete {
+		verb = "Delete"
+	}
+	if !w.env.Confirm(ctx, fmt.Sprintf("%s %s on %s?", verb, render.Count(len(writes), "object"), writes[0].Backend.Location())) {
+		return errors.New("not confirmed; nothing was changed")
+	}
+	return nil
+}
+
+func (w *Write) send(ctx context.Context, steps []*change.Step) ([]*change.Result, error) {
+	writes := countWrites(steps)
+	sender := change.Sender{Concurrency: w.flags.concurrency, DryRun: !w.Sends(), KeepStored: w.printer != nil}
+	if w.Sends() && writes > 0 && !w.flags.noHistory {
+		store, err := history.Default()
+		if err == nil {
+			sender.Record, err = change.NewRecord(ctx, store, w.header, steps)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot record the change, so nothing was sent: %w; fix that, or pass --no-history to go on with no undo", err)
+		}
+	}
+	var progress render.Progress
+	if writes > 1 {
+		progress = w.env.Progress(writes, "Sending")
+	}
+	sender.Progress = progress.Advance
+	results := sender.Send(ctx, steps)
+	progress.Clear()
+	if err := sender.Record.Close(); err != nil {
+		w.env.Warn(fmt.Sprintf("some outcomes are missing from the history (%v); undo works without them", err))
+	}
+	err := w.report(results)
+	if sender.Record != nil && w.header.Undoes == 0 && slices.ContainsFunc(results, mayHaveLanded) {
+		w.env.Say("To take this back: " + w.env.Suggest("undo", strconv.Itoa(sender.Record.ID())))
+	}
+	return results, err
+}
+
+func mayHaveLanded(result *change.Result) bool {
+	return history.Item{Outcome: result.Outcome}.MayHaveLanded()
+}
+
+// finish does what comes after the server has accepted the writes.
+func (w *Write) finish(ctx context.Context, results []*change.Result) error {
+	warnings, requests := change.FollowUp(ctx, results, w.flags.concurrency)
+	var late remarks
+	for i, result := range results {
+		late.add(result.Ref, warnings[i]...)
+	}
+	late.reportAsWarnings(w.env)
+	if len(requests) > 0 {
+		// A change of its own, so that each undo takes back one write to an object.
+		next := Write{env: w.env, flags: w.flags, header: history.Header{Command: "(follow-up) " + w.header.Command}, printer: w.printer}
+		next.flags.Wait = false
+		if err := next.Run(ctx, requests); err != nil {
+			return err
+		}
+	}
+	if w.flags.Wait && ctx.Err() == nil {
+		w.wait(ctx, results)
+	}
+	return nil
+}
+
+func (w *Write) wait(ctx context.Context, results []*change.Result) {
+	if !slices.ContainsFunc(results, (*change.Result).Succeeded) {
+		return
+	}
+	w.env.Say(fmt.Sprintf("Accepted. Waiting up to %s for it to take effect; Ctrl-C stops only the waiting.", w.flags.timeout))
+	progress := w.env.Progress(len(results), "Waiting")
+	waiter := change.Waiter{Concurrency: w.flags.concurrency, Timeout: w.flags.timeout, Progress: func(pending []*change.Waited) {
+		if len(pending) > 0 {
+			progress.Update(len(results)-len(pending), pending[0].Ref.Name+": "+pending[0].Status)
+		}
+	}}
+	ended := waiter.Wait(ctx, results)
+	progress.Clear()
+	for _, waited := range ended {
+		if waited.Failure != nil {
+			w.failed = true
+			w.env.Error(fmt.Errorf("%s: %w", label(waited.Ref), waited.Failure))
+		} else {
+			w.env.Say(fmt.Sprintf("Finished %s: %s.", label(waited.Ref), waited.Status))
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package historycmd
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
+)
+
+type undoing struct {
+	env        *cli.Env
+	force      bool
+	writeFlags *cli.WriteFlags
+}
+
+// NewUndoCommand returns the undo command.
+func NewUndoCommand(env *cli.Env) *cobra.Command {
+	u := &undoing{env: env}
+	cmd := &cobra.Command{
+		Use:   "undo [ID]",
+		Short: "Take back a change",
+		Long: `Take back a change: the latest one, or the one with this ID. Run it again to
+step further back. Creates, deletes and changes to many objects can all be
+undone, and so can an undo, by its ID.
+
+It restores only the fields that the change wrote. Where someone has changed one
+of them since, it leaves that object alone and shows the difference. It acts
+only on the cluster on which the change was made.`,
+		Example: cli.Examples(`
+# Take back the latest change
+$ undo
+
+# See what undoing change 12 would do
+$ undo 12 --dry-run=client`),
+		Args:              optionalID,
+		ValidArgsFunction: completeIDs,
+		RunE:              u.run,
+	}
+	cli.Section(cmd, "Undo", func(flags *pflag.FlagSet) {
+		flags.BoolVar(&u.force, "force", false, "Also restore the fields that someone has changed since")
+	})
+	u.writeFlags = cli.AddWriteFlags(cmd)
+	return cmd
+}
+
+func (u *undoing) run(cmd *cobra.Command, args []string) error {
+	store, err := history.Default()
+	if err != nil {
+		return err
+	}
+	entry, err := load(store, args)
+	switch {
+	case err != nil:
+		return err
+	case entry.Running:
+		return fmt.Errorf("change %d is still being sent; wait for it, or stop it with Ctrl-C", entry.ID)
+	case entry.Undone && !u.force:
+		return fmt.Errorf("change %d has been undone already; --force restores its earlier values once more", entry.ID)
+	}
+	write, err := u.writeFlags.ToWrite(u.env, cmd, render.Table{}, cli.Scope{Bulk: entry.Bulk || len(entry.Items) > 1})
+	if err != nil {
+		return err
+	}
+	write.Undoes(entry.ID)
+	write.Nothing = "It changed nothing, so there is nothing to restore."
+	undo := change.Undo{Entry: entry, Lineage: store.Lineage(entry.ID), Force: u.force, Kinds: u.env.Kinds, Connect: u.env.Backend}
+	requests, err := undo.Requests(cmd.Context())
+	if err != nil {
+		return err
+	}
+	u.env.Say(fmt.Sprintf("Undoing change %d, made %s ago: %s", entry.ID, render.Age(entry.Time), entry.Command))
+	if err := write.Run(cmd.Context(), requests); err != nil || !write.Sends() {
+		return err
+	}
+	if err := store.MarkUndone(entry.ID, true); err != nil {
+		u.env.Warn(fmt.Sprintf("the undo is done, but the history could not note it (%v); name the next change to undo by its ID", err))
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+// Package hpacmd is the hpa noun.
+package hpacmd
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/keda"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
+)
+
+type noun struct {
+	*cli.Noun
+	scaledObjects *change.Kind
+	targets       targetIndex
+}
+
+// NewCommand returns the hpa command, and adds its kinds to env.
+func NewCommand(env *cli.Env) *cobra.Command {
+	n := &noun{}
+	n.Noun = &cli.Noun{
+		Env:  env,
+		Name: "hpa",
+		Kind: &change.Kind{
+			Type:    builtin.HPA,
+			Schema:  hpa.Schema,
+			Rules:   change.Rules[hpa.HPA, *hpa.HPA]{Validate: hpa.Validate, Default: hpa.Default, Warn: hpa.Warn},
+			Inspect: n.inspect,
+			Spell:   hpa.Spell,
+			Explain: hpa.Explain,
+		},
+		Table:         table,
+		Connect:       env.ClusterBackend,
+		WithStandIns:  func(cluster backend.Backend) backend.Backend { return withStoppedScaledObjects{cluster} },
+		CheckManifest: checkManifest,
+		Describe:      n.describe,
+	}
+	n.scaledObjects = &change.Kind{
+		Type:     keda.Type,
+		Rules:    change.Rules[keda.ScaledObject, *keda.ScaledObject]{Validate: keda.Validate, Warn: keda.Warn},
+		Spell:    hpa.Spell,
+		FollowUp: checkGeneratedHPA,
+	}
+	env.Kinds = append(env.Kinds, n.Kind, n.scaledObjects)
+
+	return cli.Group(&cobra.Command{
+		Use:     "hpa",
+		Aliases: []string{"hpas", "horizontalpodautoscaler", "horizontalpodautoscalers"},
+		Short:   "Create, change, pause and boost HorizontalPodAutoscalers",
+		Example: cli.Examples(`
+# Scale a Deployment between 2 and 10 pods, aiming at 70% CPU
+$ hpa create deploy/web --min=2 --max=10 --cpu=70%
+
+# See what each HPA is doing
+$ hpa get`),
+	}, n.createCommand(), n.getCommand(), n.describeCommand(), n.setCommand(), n.deleteCommand(),
+		n.pauseCommand(), n.boostCommand(), n.resumeCommand())
+}
+
+func checkManifest(object manifest.Object) error {
+	if object.GroupVersion().String() != builtin.HPA.APIVersion() {
+		return fmt.Errorf("%s: --local edits autoscaling/v2, not %s; `kubectl get hpa.v2.autoscaling -o yaml` gives that form", object.Source, object.GroupVersion())
+	}
+	return manifest.Check[hpa.HPA](object)
+}
+
+func (n *noun) deleteCommand() *cobra.Command {
+	return n.DeleteCommand(&cobra.Command{
+		Short: "Delete HPAs",
+		Long: `Delete HPAs. Their workloads keep the number of replicas that they have, and
+undo brings the HPAs back.`,
+		Example: cli.Examples(`
+# Delete one HPA, and succeed if it is gone already
+$ hpa delete web --ignore-not-found
+
+# Delete every HPA with a label, after a confirmation
+$ hpa delete -l tier=batch`),
+	}, func(object *document.Document) error {
+		owner, owned, err := scaledObjectOf(object)
+		if owned {
+			return fmt.Errorf("KEDA would make this HPA again; delete the ScaledObject %s, or use `hpa pause`", owner.Name)
+		}
+		return err
+	})
+}

@@ -1,0 +1,107 @@
+package hpacmd
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/metric"
+)
+
+// inspect sends no request for an ordinary edit: only for a new target, or an
+// HPA whose target is at zero.
+func (n *noun) inspect(ctx context.Context, task change.Task, wantedDocument *document.Document) ([]string, error) {
+	if wantedDocument == nil {
+		return nil, nil
+	}
+	wanted, err := document.Decode[hpa.HPA](wantedDocument)
+	if err != nil {
+		return nil, err
+	}
+	if task.Current != nil {
+		current, err := document.Decode[hpa.HPA](task.Current)
+		if err != nil {
+			return nil, err
+		}
+		if metric.FormatObject(current.Spec.ScaleTargetRef) == metric.FormatObject(wanted.Spec.ScaleTargetRef) {
+			return servingCopy(ctx, task.Backend, task.Ref, current), nil
+		}
+	}
+	if task.Restoring {
+		// The earlier state is restored as it was, even if it was not a good one.
+		if err := n.claimTarget(ctx, task, wanted); err != nil {
+			return []string{err.Error()}, nil //nolint:nilerr // It becomes a warning.
+		}
+		return nil, nil
+	}
+	replicas, err := n.targetReplicas(ctx, wanted)
+	if err != nil {
+		return nil, err
+	}
+	return hpa.WarnReplicas(nil, wanted, replicas), n.claimTarget(ctx, task, wanted)
+}
+
+// targetTaken is a workload that another HPA scales.
+type targetTaken struct{ workload, holder string }
+
+func (t targetTaken) Error() string {
+	return fmt.Sprintf("the HPA %s already scales %s, and two HPAs on one target stop each other; give one HPA several metrics", t.holder, t.workload)
+}
+
+func (n *noun) claimTarget(ctx context.Context, task change.Task, wanted *hpa.HPA) error {
+	holder, err := n.targets.claim(ctx, task.Backend, wanted)
+	if err != nil {
+		return fmt.Errorf("cannot check for another HPA on the target: %w", err)
+	}
+	if holder != "" {
+		return targetTaken{metric.FormatObject(wanted.Spec.ScaleTargetRef), holder}
+	}
+	return nil
+}
+
+func (n *noun) targetReplicas(ctx context.Context, autoscaler *hpa.HPA) (int32, error) {
+	workload, err := n.workloadOf(autoscaler.Namespace, autoscaler.Spec.ScaleTargetRef)
+	if err != nil {
+		return 0, err
+	}
+	cluster, err := n.Cluster()
+	if err != nil {
+		return 0, err
+	}
+	scale, err := cluster.Scale(ctx, workload)
+	if backend.IsNotFound(err) {
+		return 0, fmt.Errorf("the target %s does not exist in namespace %s; check the name, and -n",
+			metric.FormatObject(autoscaler.Spec.ScaleTargetRef), autoscaler.Namespace)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return scale.Spec.Replicas, nil
+}
+
+// servingCopy finds Flagger's copy of an HPA. Between rollouts Flagger keeps the
+// declared workload at zero, and serves from one named NAME-primary.
+func servingCopy(ctx context.Context, source backend.Backend, ref document.Ref, autoscaler *hpa.HPA) []string {
+	if hpa.StateOf(autoscaler) != hpa.Dormant {
+		return nil
+	}
+	ref.Name += "-primary"
+	primary, err := source.Get(ctx, ref)
+	if err != nil {
+		return nil
+	}
+	metadata, err := primary.Metadata()
+	if err != nil {
+		return nil
+	}
+	if controller := metav1.GetControllerOfNoCopy(metadata); controller != nil && controller.Kind == "Canary" {
+		return []string{fmt.Sprintf("the serving pods are scaled by the HPA %s, which the Canary %s updates from this one only after a rollout; change %[1]s too",
+			ref.Name, controller.Name)}
+	}
+	return nil
+}

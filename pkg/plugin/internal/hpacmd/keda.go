@@ -1,0 +1,170 @@
+package hpacmd
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/keda"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
+)
+
+const (
+	// kedaGrace is how long KEDA gets to carry a change over to its HPA.
+	kedaGrace = 3 * time.Second
+	kedaPoll  = 250 * time.Millisecond
+)
+
+// edits are one command's edit of an HPA, and its equivalent for a ScaledObject.
+type edits struct {
+	hpa, scaledObject change.Edit
+	finished          change.Probe
+}
+
+// route sends the edit to the ScaledObject when KEDA owns the HPA.
+func (n *noun) route(command edits) cli.Prepare {
+	return func(ctx context.Context, task change.Task) (change.Task, error) {
+		task.Edit, task.Finished = command.hpa, command.finished
+		owner, owned, err := scaledObjectOf(task.Current)
+		switch {
+		case err != nil || !owned:
+			return task, err
+		case task.Backend == nil:
+			return task, fmt.Errorf("KEDA generates this HPA; edit the ScaledObject %s", owner.Name)
+		case task.Ref != owner:
+			if task.Current, err = task.Backend.Get(ctx, owner); err != nil {
+				return task, fmt.Errorf("KEDA owns it, and its ScaledObject %s cannot be read: %w", owner.Name, err)
+			}
+		}
+		task.Kind, task.Ref, task.Edit = n.scaledObjects, owner, command.scaledObject
+		return task, nil
+	}
+}
+
+// scaledObjectOf takes an HPA, or the ScaledObject that stands in for one.
+func scaledObjectOf(object *document.Document) (owner document.Ref, owned bool, err error) {
+	if object.Type == keda.Type {
+		return object.Ref, true, nil
+	}
+	autoscaler, err := document.Decode[hpa.HPA](object)
+	if err != nil {
+		return document.Ref{}, false, err
+	}
+	owner, owned = keda.Owner(autoscaler)
+	return owner, owned, nil
+}
+
+// withStoppedScaledObjects lets a fully paused ScaledObject stand in for its HPA,
+// which KEDA removes. Without it, such a pause could be neither seen nor resumed.
+type withStoppedScaledObjects struct{ backend.Backend }
+
+func (w withStoppedScaledObjects) Get(ctx context.Context, ref document.Ref) (*document.Document, error) {
+	object, err := w.Backend.Get(ctx, ref)
+	if ref.Type != builtin.HPA || !backend.IsNotFound(err) {
+		return object, err
+	}
+	listErr := w.eachStopped(ctx, backend.Query{Namespace: ref.Namespace}, func(stopped *document.Document, hpaName string) error {
+		if hpaName == ref.Name {
+			object, err = stopped, nil
+		}
+		return nil
+	})
+	if listErr != nil {
+		return nil, listErr
+	}
+	return object, err
+}
+
+func (w withStoppedScaledObjects) List(ctx context.Context, query backend.Query, visit func(*document.Document) error) error {
+	if query.Type != builtin.HPA {
+		return w.Backend.List(ctx, query, visit)
+	}
+	listed := map[string]bool{}
+	err := w.Backend.List(ctx, query, func(object *document.Document) error {
+		listed[object.String()] = true
+		return visit(object)
+	})
+	if err != nil {
+		return err
+	}
+	return w.eachStopped(ctx, query, func(stopped *document.Document, hpaName string) error {
+		if listed[document.Ref{Namespace: stopped.Namespace, Name: hpaName}.String()] {
+			return nil
+		}
+		return visit(stopped)
+	})
+}
+
+// eachStopped can use an HPA's selector, because KEDA copies the labels over.
+func (w withStoppedScaledObjects) eachStopped(ctx context.Context, query backend.Query, visit func(stopped *document.Document, hpaName string) error) error {
+	query.Type = keda.Type
+	err := w.Backend.List(ctx, query, func(object *document.Document) error {
+		scaledObject, err := document.Decode[keda.ScaledObject](object)
+		if err != nil || !scaledObject.Stopped() {
+			return err
+		}
+		return visit(object, scaledObject.HPAName())
+	})
+	// There is no KEDA, or the user has no part in it.
+	if reason := backend.ReasonOf(err); err == nil || reason == backend.NotFound || reason == backend.Forbidden {
+		return nil
+	}
+	return fmt.Errorf("looking for HPAs that KEDA has paused: %w", err)
+}
+
+// checkGeneratedHPA makes sure that a direction that was switched back on really is.
+func checkGeneratedHPA(ctx context.Context, result *change.Result) (*change.Task, []string) {
+	before, err := document.Decode[keda.ScaledObject](result.Current)
+	if err != nil {
+		return nil, []string{err.Error()}
+	}
+	after, err := document.Decode[keda.ScaledObject](result.Stored)
+	if err != nil {
+		return nil, []string{err.Error()}
+	}
+	wasUp, wasDown := before.Blocked()
+	isUp, isDown := after.Blocked()
+	up, down := wasUp && !isUp, wasDown && !isDown
+	generated := document.Ref{Type: builtin.HPA, Namespace: after.Namespace, Name: after.HPAName()}
+	for up || down {
+		stillUp, stillDown, err := blockedDirections(ctx, result.Backend, generated)
+		if err != nil {
+			return nil, []string{fmt.Sprintf("could not check that the HPA %s scales again: %v", generated.Name, err)}
+		}
+		if up, down = up && stillUp, down && stillDown; (up || down) && time.Since(result.At) > kedaGrace {
+			task := result.Task
+			task.Current, task.Finished, task.Restoring = result.Stored, nil, false
+			task.Edit = change.Modify(func(owner *keda.ScaledObject) ([]string, error) {
+				owner.Enable(up, down)
+				return nil, nil
+			})
+			return &task, []string{fmt.Sprintf("KEDA has left the HPA %s disabled, so selectPolicy is now written out", generated.Name)}
+		}
+		if (up || down) && !backend.Sleep(ctx, kedaPoll) {
+			break
+		}
+	}
+	return nil, nil
+}
+
+// blockedDirections finds nothing blocked in an HPA that KEDA has yet to make anew.
+func blockedDirections(ctx context.Context, source backend.Backend, ref document.Ref) (up, down bool, err error) {
+	object, err := source.Get(ctx, ref)
+	if backend.IsNotFound(err) || (err == nil && object.Type != builtin.HPA) {
+		return false, false, nil
+	}
+	if err != nil {
+		return false, false, err
+	}
+	autoscaler, err := document.Decode[hpa.HPA](object)
+	if err != nil {
+		return false, false, err
+	}
+	up, down = hpa.Blocked(autoscaler.Spec.Behavior)
+	return up, down, nil
+}

@@ -1,0 +1,90 @@
+package hpacmd
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/keda"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
+)
+
+const chooseUsage = " (NAME... | -l SELECTOR | --all | -f FILE)"
+
+type setting struct {
+	*noun
+	editing  *cli.Editing
+	settings hpa.Settings
+	target   *workloadName
+}
+
+func (n *noun) setCommand() *cobra.Command {
+	s := &setting{noun: n}
+	cmd := &cobra.Command{
+		Use:   "set" + chooseUsage,
+		Short: "Change the named settings of HPAs, and nothing else",
+		Long: `Change the named settings of HPAs, and nothing else. An HPA that KEDA owns is
+changed at its ScaledObject.
+
+Counts may be relative: +2, -1, 2x, +50%, -25%. The result is rounded up.
+
+` + metricsHelp,
+		Example: cli.Examples(`
+# Raise the ceiling by half
+$ hpa set web --max=+50%
+
+# Scale on requests instead of memory
+$ hpa set web --remove-metric memory \
+  --metric pods:requests_per_second=100
+
+# Shed at most 10% of the pods a minute, in every namespace
+$ hpa set -A -l tier=web --scale-down-policy=10%/1m
+
+# Print the JSON Patch, and send nothing
+$ hpa set web --cpu=60% -o patch`),
+		RunE: s.run,
+	}
+	addSettingsFlags(cmd, &s.settings, "The fewest replicas", "The most replicas")
+	cli.Section(cmd, settingsHeading, func(flags *pflag.FlagSet) {
+		flags.Var(cli.Optional(&s.target, "TYPE/NAME", parseWorkloadName), "target", "Scale another workload")
+	})
+	cli.CompleteFlag(cmd, "target", n.completeTarget)
+	cli.CompleteFlag(cmd, "remove-metric", n.completeMetricNames)
+	s.editing = n.NewEditing(cmd)
+	s.editing.AddLocalFlag(cmd)
+	s.editing.AddWaitFlags(cmd, waitUsage)
+	return cmd
+}
+
+func (s *setting) run(cmd *cobra.Command, args []string) error {
+	if len(cli.Typed(cmd, isSetting)) == 0 {
+		return errors.New("nothing to set; name a setting, such as --max=10 or --cpu=70%")
+	}
+	if err := checkSettings(&s.settings); err != nil {
+		return err
+	}
+	write, err := s.editing.Begin(cmd, args)
+	if err != nil {
+		return err
+	}
+	if s.target != nil {
+		workloadType, err := s.scalableType(s.target.typeName, s.editing.Local)
+		if err != nil {
+			return fmt.Errorf("--target: %w", err)
+		}
+		s.settings.Target = new(referenceTo(document.Ref{Type: workloadType, Name: s.target.name}))
+	}
+	if err := s.resolveSettings(&s.settings, s.editing.Local); err != nil {
+		return err
+	}
+	return s.editing.Send(cmd.Context(), write, args, s.route(edits{
+		hpa:          change.Modify(s.settings.Apply),
+		scaledObject: change.Modify(func(owner *keda.ScaledObject) ([]string, error) { return keda.Set(owner, s.settings) }),
+		finished:     s.probe(s.editing.WriteFlags),
+	}))
+}

@@ -1,0 +1,133 @@
+// Package setupcmd is the setup command, which gives the program the names under
+// which kubectl looks for it.
+package setupcmd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
+)
+
+// The file names that kubectl looks for on PATH.
+const (
+	PluginName     = "kubectl-autoscale_plus"
+	CompletionName = "kubectl_complete-autoscale_plus"
+)
+
+// NewCommand returns the setup command.
+func NewCommand(env *cli.Env) *cobra.Command {
+	var dir string
+	var force bool
+	cmd := &cobra.Command{
+		Use:   "setup",
+		Short: "Make kubectl find the plugin and its tab completion",
+		Long: `Link this program under the two names that kubectl looks for on PATH:
+
+  ` + PluginName + `           the plugin
+  ` + CompletionName + `  its tab completion
+
+Run it once after "go install", whose kubectl-autoscale-plus kubectl cannot
+reach, and once after a krew install, which links only the first name. Where
+symbolic links are not allowed it makes hard links, which need another setup
+after each upgrade.`,
+		Example: cli.Examples(`
+# After go install
+kubectl-autoscale-plus setup
+
+# After a krew install, to add tab completion
+$ setup`),
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return run(env, dir, force) },
+	}
+	cli.Section(cmd, "Setup", func(flags *pflag.FlagSet) {
+		flags.StringVar(&dir, "dir", "", "Put the links in `DIR` (default: beside this program)")
+		flags.BoolVar(&force, "force", false, "Replace other files that have these names")
+	})
+	_ = cmd.MarkFlagDirname("dir")
+	return cmd
+}
+
+func run(env *cli.Env, dir string, force bool) error {
+	program, err := invokedPath()
+	if err != nil {
+		return fmt.Errorf("cannot find this program's own file: %w", err)
+	}
+	if dir, err = filepath.Abs(cmp.Or(dir, filepath.Dir(program))); err == nil {
+		err = os.MkdirAll(dir, 0o755) //nolint:gosec // A directory of programs.
+	}
+	if err != nil {
+		return fmt.Errorf("%w; choose another directory with --dir", err)
+	}
+	for _, name := range []string{PluginName, CompletionName} {
+		if runtime.GOOS == "windows" {
+			name += ".exe"
+		}
+		path := filepath.Join(dir, name)
+		outcome, err := link(program, path, force)
+		if err != nil {
+			return err
+		}
+		env.Result(path + " " + outcome)
+	}
+	if !slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(entry string) bool { return sameFile(entry, dir) }) {
+		env.Warn(dir + " is not on PATH, so kubectl will not find the plugin; add it, or use --dir")
+	}
+	return nil
+}
+
+// invokedPath does not follow links: krew's link stays valid across upgrades,
+// while the versioned file behind it does not.
+func invokedPath() (string, error) {
+	executable, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	if invoked, err := exec.LookPath(os.Args[0]); err == nil && sameFile(invoked, executable) {
+		return filepath.Abs(invoked)
+	}
+	return executable, nil
+}
+
+func link(program, path string, force bool) (outcome string, err error) {
+	if sameFile(program, path) {
+		return "unchanged", nil
+	}
+	existing, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return "", err
+	case existing.Mode()&fs.ModeSymlink == 0 && !force:
+		return "", fmt.Errorf("%s is another file; pass --force to replace it", path)
+	default:
+		if err := os.Remove(path); err != nil {
+			return "", err
+		}
+	}
+	target := program
+	if filepath.Dir(program) == filepath.Dir(path) {
+		// Relative, so that the directory can be moved.
+		target = filepath.Base(program)
+	}
+	if err := os.Symlink(target, path); err != nil && os.Link(program, path) != nil {
+		return "", fmt.Errorf("%w; choose a directory on PATH that you may write to with --dir", err)
+	}
+	return "linked", nil
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
