@@ -58,16 +58,27 @@ type Step struct {
 	owner   *owner.Owner
 }
 
-// Plan works out every step, in the order of the requests, and writes nothing.
-func Plan(ctx context.Context, requests []Request, concurrency int) []*Step {
+// Planner works out steps, and writes nothing.
+type Planner struct {
+	Concurrency int
+	// ForPreview keeps the documents that Step.Preview needs. Sending a patch does
+	// not need them, and in a large fleet they are most of the memory.
+	ForPreview bool
+}
+
+// Plan returns a step for each request, in order.
+func (p Planner) Plan(ctx context.Context, requests []Request) []*Step {
 	steps := make([]*Step, len(requests))
-	inParallel(len(requests), concurrency, func(i int) {
+	inParallel(len(requests), p.Concurrency, func(i int) {
 		task, err := requests[i].Prepare(ctx)
 		if err != nil {
 			steps[i] = &Step{Task: Task{Ref: requests[i].Ref}, Err: err}
 			return
 		}
 		steps[i] = task.plan(ctx)
+		if steps[i].Action == history.Update && !p.ForPreview && task.Kind.FollowUp == nil {
+			task.Current.DropContent()
+		}
 	})
 	written := make(map[document.Ref]bool, len(steps))
 	for _, step := range steps {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,10 +39,12 @@ func FromJSON(objectType Type, raw []byte) (*Document, error) {
 	if !metadata.IsObject() {
 		return nil, errors.New("not an object with metadata")
 	}
+	// A substring would keep a second copy of all the metadata alive.
+	text := func(key string) string { return strings.Clone(metadata.Get(key).Str) }
 	return &Document{
-		Ref:             Ref{Type: objectType, Namespace: metadata.Get("namespace").Str, Name: metadata.Get("name").Str},
-		UID:             types.UID(metadata.Get("uid").Str),
-		ResourceVersion: metadata.Get("resourceVersion").Str,
+		Ref:             Ref{Type: objectType, Namespace: text("namespace"), Name: text("name")},
+		UID:             types.UID(text("uid")),
+		ResourceVersion: text("resourceVersion"),
 		raw:             raw,
 	}, nil
 }
@@ -58,6 +61,9 @@ func FromObject(objectType Type, object metav1.Object) *Document {
 
 // JSON returns the document's encoding, which the caller must not change.
 func (d *Document) JSON() ([]byte, error) {
+	if d.raw == nil && d.decoded == nil {
+		return nil, fmt.Errorf("the content of %s has been dropped", d.Ref)
+	}
 	if d.raw == nil {
 		raw, err := json.Marshal(d.decoded)
 		if err != nil {
@@ -136,6 +142,14 @@ func (d *Document) Portable() (*Document, error) {
 	})
 }
 
+// HasOwners reports whether the object has any owner reference.
+func (d *Document) HasOwners() bool {
+	if d.decoded != nil {
+		return len(d.decoded.GetOwnerReferences()) > 0
+	}
+	return gjson.GetBytes(d.raw, "metadata.ownerReferences").Exists()
+}
+
 // Terminating reports whether the object was deleted and waits for finalizers.
 func (d *Document) Terminating() bool {
 	metadata, err := d.Metadata()
@@ -149,3 +163,6 @@ func (d *Document) Shrink() {
 		d.decoded = nil
 	}
 }
+
+// DropContent keeps only the document's identity, for everyone who holds it.
+func (d *Document) DropContent() { d.raw, d.decoded = nil, nil }

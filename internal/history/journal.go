@@ -1,7 +1,7 @@
 package history
 
 import (
-	"bytes"
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,13 +13,16 @@ import (
 	"github.com/gofrs/flock"
 )
 
+const bufferSize = 64 << 10
+
 // Journal is the file of a change that is being sent. It is safe for concurrent use.
 type Journal struct {
 	ID int
 
-	lock  *flock.Flock
-	mutex sync.Mutex
-	file  *os.File
+	lock   *flock.Flock
+	mutex  sync.Mutex
+	file   *os.File
+	buffer *bufio.Writer
 }
 
 // Begin returns once the header and every intent are on disk.
@@ -63,7 +66,7 @@ func (s Store) claim(taken []int) (*Journal, error) {
 		if err != nil {
 			return nil, err
 		}
-		journal := &Journal{ID: id, file: file, lock: s.lock(id)}
+		journal := &Journal{ID: id, file: file, buffer: bufio.NewWriterSize(file, bufferSize), lock: s.lock(id)}
 		if err := journal.lock.Lock(); err != nil {
 			return nil, errors.Join(err, file.Close(), os.Remove(s.path(id)))
 		}
@@ -104,22 +107,18 @@ func (j *Journal) appendDurably(lines ...line) error {
 	return j.file.Sync()
 }
 
+// append fails for good after one failed write, as its buffer does, so no line
+// is ever glued to a torn one.
 func (j *Journal) append(lines ...line) error {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	encoder := json.NewEncoder(j.buffer)
 	for _, next := range lines {
 		if err := encoder.Encode(next); err != nil {
 			return err
 		}
 	}
-	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	written, err := j.file.Write(text.Bytes())
-	if err != nil && written > 0 {
-		// A later line must not be glued to this torn one.
-		j.file.Close()
-	}
-	return err
+	return j.buffer.Flush()
 }
 
 // MarkUndone notes whether a change has been taken back. Undoing an undo puts

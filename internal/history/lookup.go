@@ -2,6 +2,8 @@ package history
 
 import (
 	"errors"
+	"os"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -13,26 +15,36 @@ var ErrNothingToUndo = errors.New("there is no change left to undo")
 // Latest returns the change that a bare undo takes back: the last one to land
 // that is still in force and is not an undo itself.
 func (s Store) Latest() (*Entry, error) {
+	ids, err := s.IDs()
+	if err != nil {
+		return nil, err
+	}
 	var latest *Entry
 	var latestSent time.Time
-	var unreadable error
-	for entry, err := range s.After(0) {
-		if err != nil {
-			unreadable = err
+	for _, id := range slices.Backward(ids) {
+		if latest != nil && !s.writtenSince(id, latestSent) {
 			continue
 		}
-		if sent := entry.LastSent(); !entry.Undone && entry.Undoes == 0 && !sent.IsZero() && !sent.Before(latestSent) {
-			latest, latestSent, unreadable = entry, sent, nil
+		entry, err := s.Load(id)
+		switch {
+		case err != nil && latest == nil && !errors.Is(err, ErrNoSuchChange):
+			// It is newer than any candidate, so it may be the change that the user means.
+			return nil, err
+		case err == nil && !entry.Undone && entry.Undoes == 0 && entry.LastSent().After(latestSent):
+			latest, latestSent = entry, entry.LastSent()
 		}
 	}
-	switch {
-	case unreadable != nil:
-		// It is newer than any candidate, so it may be the change that the user means.
-		return nil, unreadable
-	case latest == nil:
+	if latest == nil {
 		return nil, ErrNothingToUndo
 	}
 	return latest, nil
+}
+
+// writtenSince spares reading the files that cannot hold a later change.
+func (s Store) writtenSince(id int, moment time.Time) bool {
+	const coarsestFileClock = 2 * time.Second
+	info, err := os.Stat(s.path(id))
+	return err == nil && info.ModTime().Add(coarsestFileClock).After(moment)
 }
 
 // Lineage follows objects through undone deletes, each of which gives a new UID.

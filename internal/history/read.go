@@ -26,7 +26,7 @@ var errBlank = errors.New("nothing was recorded")
 
 func read(source io.Reader) (*Entry, error) {
 	var entry *Entry
-	reader := bufio.NewReaderSize(source, 64<<10)
+	reader := bufio.NewReaderSize(source, bufferSize)
 	for number, more := 1, true; more; number++ {
 		text, err := reader.ReadBytes('\n')
 		if more = err == nil; !more && !errors.Is(err, io.EOF) {
@@ -59,7 +59,11 @@ func parseLine(text []byte) (line, error) {
 	// After a power cut, some file systems leave zeros where the last writes were.
 	text = bytes.Trim(text, "\x00\r\n")
 	var parsed line
-	err := json.NewDecoder(bytes.NewReader(text)).Decode(&parsed)
+	err := json.Unmarshal(text, &parsed)
+	if err != nil {
+		// Only a Decoder tells a line that is cut short from one that is wrong.
+		err = cmp.Or(json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage)), err)
+	}
 	return parsed, err
 }
 

@@ -71,7 +71,7 @@ func release(lock *flock.Flock) {
 func (s Store) IDs() ([]int, error) {
 	files, err := os.ReadDir(s.Dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return nil, fmt.Errorf("cannot read the history: %w", err)
 	}
 	var ids []int
 	for _, file := range files {
@@ -112,7 +112,7 @@ func (s Store) After(after int) iter.Seq2[*Entry, error] {
 	return func(yield func(*Entry, error) bool) {
 		ids, err := s.IDs()
 		if err != nil {
-			yield(nil, fmt.Errorf("cannot read the history: %w", err))
+			yield(nil, err)
 			return
 		}
 		for _, id := range ids {

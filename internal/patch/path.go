@@ -27,7 +27,8 @@ func Keys(keys ...string) Path {
 
 // Key returns the path of a key in the object at p.
 func (p Path) Key(key string) Path {
-	return append(slices.Clip(p), Segment{Name: key})
+	// The key may be a substring of a document, which the path must not keep alive.
+	return append(slices.Clip(p), Segment{Name: strings.Clone(key)})
 }
 
 // Item returns the path of an item in the list at p.

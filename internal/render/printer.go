@@ -16,6 +16,10 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 )
 
+// rowBatch stays below the 100 rows at which kubectl's printer flushes, which would
+// fix the column widths before the widest cell is known.
+const rowBatch = 50
+
 // Table is how a kind looks as a table.
 type Table struct {
 	// Columns begin with the name.
@@ -42,7 +46,9 @@ type Printer struct {
 	// aligned remembers column widths from one Flush to the next.
 	aligned *tabwriter.Writer
 
+	columns []metav1.TableColumnDefinition
 	rows    []metav1.TableRow
+	shared  *metav1.PartialObjectMetadata
 	objects []runtime.Object
 }
 
@@ -58,7 +64,17 @@ func NewPrinter(flags *get.PrintFlags, table Table, out io.Writer) (*Printer, er
 		}
 	}
 	buffered := bufio.NewWriter(out)
-	return &Printer{flags: flags.Copy(), delegate: delegate, table: table, out: buffered, aligned: printers.GetNewTabWriter(buffered)}, nil
+	p := &Printer{flags: flags.Copy(), delegate: delegate, table: table, out: buffered, aligned: printers.GetNewTabWriter(buffered)}
+	for i, column := range table.Columns {
+		definition := metav1.TableColumnDefinition{Name: column.Name, Type: "string"}
+		if i == 0 {
+			definition.Format = "name"
+		}
+		if p.shows(column) {
+			p.columns = append(p.columns, definition)
+		}
+	}
+	return p, nil
 }
 
 // Tabular reports whether the output is the kind's own table.
@@ -74,8 +90,11 @@ func (p *Printer) KnownFieldsOnly() bool { return p.Tabular() || *p.flags.Output
 // Add gathers one object.
 func (p *Printer) Add(object *document.Document, deleted bool) error {
 	if p.Tabular() {
-		if err := p.addRow(object, deleted); err != nil || *p.flags.HumanReadableFlags.SortBy == "" {
+		if err := p.addRow(object, deleted); err != nil {
 			return err
+		}
+		if *p.flags.HumanReadableFlags.SortBy == "" {
+			return p.alignRows(rowBatch)
 		}
 	}
 	whole, err := object.Unstructured()
@@ -88,22 +107,38 @@ func (p *Printer) addRow(object *document.Document, deleted bool) error {
 	if err != nil {
 		return err
 	}
-	metadata, err := object.Metadata()
+	shown, err := p.shownMetadata(object)
 	if err != nil {
 		return err
 	}
-	shown := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: Safe(object.Namespace)}}
-	if human := p.flags.HumanReadableFlags; *human.ShowLabels || len(*human.ColumnLabels) > 0 {
-		shown.Labels = metadata.GetLabels()
-	}
 	row := metav1.TableRow{Object: runtime.RawExtension{Object: shown}}
-	row.Cells = slices.Grow(row.Cells, len(cells))
-	for _, cell := range cells {
-		row.Cells = append(row.Cells, Safe(cell))
+	row.Cells = slices.Grow(row.Cells, len(p.columns))
+	for i, cell := range cells {
+		if p.shows(p.table.Columns[i]) {
+			row.Cells = append(row.Cells, Safe(cell))
+		}
 	}
 	p.rows = append(p.rows, row)
 	return nil
 }
+
+// shownMetadata is where kubectl's printer looks for a row's namespace and labels.
+// Rows without labels share it, as it is larger than their cells.
+func (p *Printer) shownMetadata(object *document.Document) (*metav1.PartialObjectMetadata, error) {
+	if human := p.flags.HumanReadableFlags; *human.ShowLabels || len(*human.ColumnLabels) > 0 {
+		metadata, err := object.Metadata()
+		if err != nil {
+			return nil, err
+		}
+		return &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: Safe(object.Namespace), Labels: metadata.GetLabels()}}, nil
+	}
+	if namespace := Safe(object.Namespace); p.shared == nil || p.shared.Namespace != namespace {
+		p.shared = &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}}
+	}
+	return p.shared, nil
+}
+
+func (p *Printer) shows(column Column) bool { return !column.Wide || *p.flags.OutputFormat == "wide" }
 
 // Flush prints what was gathered. asList wraps whole objects in one List, as
 // kubectl does unless a single object was asked for.
@@ -120,6 +155,17 @@ func (p *Printer) Flush(asList bool) error {
 		return err
 	}
 	return p.out.Flush()
+}
+
+// alignRows hands the rows to the tab writer, which holds them in less memory,
+// once there are enough.
+func (p *Printer) alignRows(enough int) error {
+	if len(p.rows) < enough {
+		return nil
+	}
+	table := &metav1.Table{ColumnDefinitions: p.columns, Rows: p.rows}
+	p.rows = nil
+	return p.delegate.PrintObj(table, p.aligned)
 }
 
 func (p *Printer) sort() error {
@@ -139,7 +185,7 @@ func (p *Printer) sort() error {
 
 func (p *Printer) print(asList bool) error {
 	if p.Tabular() {
-		return p.delegate.PrintObj(&metav1.Table{ColumnDefinitions: p.columns(), Rows: p.rows}, p.aligned)
+		return p.alignRows(1)
 	}
 	var out io.Writer = p.out
 	if _, columnar := p.delegate.(*get.CustomColumnsPrinter); columnar {
@@ -161,16 +207,4 @@ func (p *Printer) print(asList bool) error {
 		}
 	}
 	return nil
-}
-
-func (p *Printer) columns() []metav1.TableColumnDefinition {
-	definitions := make([]metav1.TableColumnDefinition, len(p.table.Columns))
-	for i, column := range p.table.Columns {
-		definitions[i] = metav1.TableColumnDefinition{Name: column.Name, Type: "string"}
-		if column.Wide {
-			definitions[i].Priority = 1
-		}
-	}
-	definitions[0].Format = "name"
-	return definitions
 }

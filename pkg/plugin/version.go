@@ -57,6 +57,6 @@ $ version -o yaml`),
 			return err
 		},
 	}
-	cli.Section(cmd, "Output", func(*pflag.FlagSet) { cli.ChoiceP(cmd, &format, "output", "o", "The format", "json", "yaml") })
+	cli.Section(cmd, "Output", func(*pflag.FlagSet) { cli.ChoiceP(cmd, &format, "output", "o", "FORMAT", "json or yaml", "json", "yaml") })
 	return cmd
 }

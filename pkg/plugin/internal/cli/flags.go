@@ -55,12 +55,12 @@ func (v *Value) Type() string { return v.placeholder }
 func (v *Value) GetSlice() []string { return v.texts }
 
 // Choice adds a flag that takes one of a few words, and completes them.
-func Choice[T ~string](cmd *cobra.Command, target *T, name, usage string, choices ...T) {
-	ChoiceP(cmd, target, name, "", usage, choices...)
+func Choice[T ~string](cmd *cobra.Command, target *T, name, placeholder, usage string, choices ...T) {
+	ChoiceP(cmd, target, name, "", placeholder, usage, choices...)
 }
 
 // ChoiceP is Choice for a flag with a shorthand.
-func ChoiceP[T ~string](cmd *cobra.Command, target *T, name, shorthand, usage string, choices ...T) {
+func ChoiceP[T ~string](cmd *cobra.Command, target *T, name, shorthand, placeholder, usage string, choices ...T) {
 	words := make([]string, len(choices))
 	for i, choice := range choices {
 		words[i] = string(choice)
@@ -71,7 +71,7 @@ func ChoiceP[T ~string](cmd *cobra.Command, target *T, name, shorthand, usage st
 		}
 		return T(text), nil
 	}
-	cmd.Flags().VarP(Parsed(strings.Join(words, "|"), parse, func(choice T) { *target = choice }), name, shorthand, usage)
+	cmd.Flags().VarP(Parsed(placeholder, parse, func(choice T) { *target = choice }), name, shorthand, usage)
 	CompleteFlag(cmd, name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
 }
 

@@ -78,7 +78,7 @@ func (u unreadable) Unwrap() error { return u.error }
 var errSkipped = errors.New("skipped")
 
 func (w *Write) plan(ctx context.Context, requests []change.Request) ([]*change.Step, error) {
-	steps := change.Plan(ctx, requests, w.flags.concurrency)
+	steps := change.Planner{Concurrency: w.flags.concurrency, ForPreview: w.Previews()}.Plan(ctx, requests)
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("%w; nothing was changed", change.ErrInterrupted)
 	}

@@ -48,7 +48,7 @@ type WriteFlags struct {
 func AddWriteFlags(cmd *cobra.Command) *WriteFlags {
 	f := &WriteFlags{dryRun: dryRunNone, concurrency: defaultConcurrency, timeout: defaultTimeout}
 	Section(cmd, writingHeading, func(flags *pflag.FlagSet) {
-		Choice(cmd, &f.dryRun, "dry-run", "Preview only, by the plugin's own rules (client) or by the server's (server)", dryRunClient, dryRunServer, dryRunNone)
+		Choice(cmd, &f.dryRun, "dry-run", "MODE", "Preview only: client by the plugin's own rules, or server by the cluster's", dryRunClient, dryRunServer, dryRunNone)
 		flags.Lookup("dry-run").NoOptDefVal = string(dryRunClient)
 		flags.BoolVarP(&f.yes, "yes", "y", false, "Do not ask before changing many objects")
 		flags.BoolVar(&f.noHistory, "no-history", false, "Keep no record, and so no way to undo")

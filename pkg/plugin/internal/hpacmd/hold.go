@@ -69,7 +69,7 @@ $ hpa pause web --at=12 --wait`),
 	}
 	cli.Section(cmd, "Pause", func(flags *pflag.FlagSet) {
 		flags.Var(cli.Optional(&pause.At, "COUNT", parsePauseCount), "at", "Hold this count instead of the current one")
-		cli.Choice(cmd, &pause.Direction, "direction", "Stop scaling one way only (default both)", hold.Up, hold.Down, hold.Both)
+		cli.Choice(cmd, &pause.Direction, "direction", "WAY", "Stop scaling only up, or only down (default both)", hold.Up, hold.Down, hold.Both)
 		flags.StringVar(&pause.Reason, "reason", "", reasonUsage)
 	})
 	editing := n.newHolding(cmd)

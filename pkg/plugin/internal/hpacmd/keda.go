@@ -51,11 +51,15 @@ func scaledObjectOf(object *document.Document) (owner document.Ref, owned bool, 
 	if object.Type == keda.Type {
 		return object.Ref, true, nil
 	}
-	autoscaler, err := document.Decode[hpa.HPA](object)
+	// Most HPAs have no owner, which is cheaper to see than the whole object is to decode.
+	if !object.HasOwners() {
+		return document.Ref{}, false, nil
+	}
+	metadata, err := object.Metadata()
 	if err != nil {
 		return document.Ref{}, false, err
 	}
-	owner, owned = keda.Owner(autoscaler)
+	owner, owned = keda.Owner(metadata)
 	return owner, owned, nil
 }
 
@@ -84,16 +88,18 @@ func (w withStoppedScaledObjects) List(ctx context.Context, query backend.Query,
 	if query.Type != builtin.HPA {
 		return w.Backend.List(ctx, query, visit)
 	}
-	listed := map[string]bool{}
+	listed := map[document.Ref]bool{}
 	err := w.Backend.List(ctx, query, func(object *document.Document) error {
-		listed[object.String()] = true
+		if owner, owned, _ := scaledObjectOf(object); owned {
+			listed[owner] = true
+		}
 		return visit(object)
 	})
 	if err != nil {
 		return err
 	}
-	return w.eachStopped(ctx, query, func(stopped *document.Document, hpaName string) error {
-		if listed[document.Ref{Namespace: stopped.Namespace, Name: hpaName}.String()] {
+	return w.eachStopped(ctx, query, func(stopped *document.Document, _ string) error {
+		if listed[stopped.Ref] {
 			return nil
 		}
 		return visit(stopped)
