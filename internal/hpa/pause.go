@@ -34,6 +34,11 @@ func (h Holdable) Effective(bounds hold.Bounds) (floor, ceiling int32) {
 	return ptr.Deref(bounds.Min, defaultMin), ptr.Deref(bounds.Max, h.Spec.MaxReplicas)
 }
 
+// PinnedAt implements hold.Subject.
+func (h Holdable) PinnedAt() (count int32, pinned bool) {
+	return h.Spec.MaxReplicas, Min(h.HPA) == h.Spec.MaxReplicas
+}
+
 // Block disables scaling rather than pinning the bounds to the current count: it
 // needs no count that could be out of date, and leaves `kubectl scale` usable.
 func (h Holdable) Block(record *hold.Record) {

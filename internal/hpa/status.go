@@ -106,7 +106,7 @@ func holdStates(autoscaler *HPA, now time.Time) []State {
 	var states []State
 	if record.Pause != nil {
 		up, down := Blocked(autoscaler.Spec.Behavior)
-		pinned := Min(autoscaler) == autoscaler.Spec.MaxReplicas
+		_, pinned := Holdable{autoscaler}.PinnedAt()
 		if direction := record.Pause.Direction; !pinned && ((direction.Up() && !up) || (direction.Down() && !down)) {
 			return []State{Overridden}
 		}

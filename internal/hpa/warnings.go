@@ -31,10 +31,7 @@ func Warn(current, wanted *HPA) []string {
 	if held, err := hold.Read(wanted); err == nil && held.Active() && overridesHold(current, wanted) {
 		warnings = append(warnings, "is "+held.Summary()+"; `hpa resume` will keep the values set now")
 	}
-	if replicas, known := Replicas(current); known && current.Spec.ScaleTargetRef == wanted.Spec.ScaleTargetRef {
-		warnings = append(warnings, WarnReplicas(current, wanted, replicas)...)
-	}
-	return warnings
+	return append(warnings, WarnLowerMax(current, wanted)...)
 }
 
 func overridesHold(current, wanted *HPA) bool {
@@ -58,19 +55,28 @@ func WarnBehavior(current, wanted *Behavior) []string {
 	return warnings
 }
 
-// WarnReplicas says what new bounds do to a target that has this many replicas.
-// current is nil when the HPA or its target is new.
-func WarnReplicas(current, wanted *HPA, replicas int32) []string {
-	target := metric.FormatObject(wanted.Spec.ScaleTargetRef)
+// WarnDrop says whether a new max drops some of the target's replicas.
+func WarnDrop(wanted *HPA, replicas int32) []string {
 	ceiling := wanted.Spec.MaxReplicas
-	switch {
-	case replicas > ceiling && (current == nil || ceiling < current.Spec.MaxReplicas):
-		return []string{fmt.Sprintf("max %d is below the %d replicas of %s: the controller drops %d at once, without waiting for any window or policy",
-			ceiling, replicas, target, replicas-ceiling)}
-	case LeavesAtZero(wanted, replicas) && (current == nil || Min(wanted) > Min(current)):
-		return []string{DormantAdvice(wanted)}
+	if replicas <= ceiling {
+		return nil
 	}
-	return nil
+	return []string{fmt.Sprintf("max %d is below the %d replicas of %s: the controller drops %d at once, without waiting for any window or policy",
+		ceiling, replicas, metric.FormatObject(wanted.Spec.ScaleTargetRef), replicas-ceiling)}
+}
+
+// WarnLowerMax is WarnDrop for the count in an existing HPA's status.
+func WarnLowerMax(current, wanted *HPA) []string {
+	replicas, known := Replicas(current)
+	if !known || wanted.Spec.MaxReplicas >= current.Spec.MaxReplicas || !SameTarget(current, wanted) {
+		return nil
+	}
+	return WarnDrop(wanted, replicas)
+}
+
+// SameTarget reports whether two HPAs of one namespace scale the same workload.
+func SameTarget(a, b *HPA) bool {
+	return metric.FormatObject(a.Spec.ScaleTargetRef) == metric.FormatObject(b.Spec.ScaleTargetRef)
 }
 
 // DormantAdvice explains why an HPA leaves its target at zero, and the way out.

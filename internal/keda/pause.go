@@ -87,8 +87,8 @@ func (s *ScaledObject) Stopped() bool {
 	return s.switchedOn(paused) || s.annotation(pausedReplicas) != nil
 }
 
-// pausedAt returns the count that a pause pins the target to, if it names one.
-func (s *ScaledObject) pausedAt() (int32, bool) {
+// PinnedAt implements hold.Subject.
+func (s *ScaledObject) PinnedAt() (int32, bool) {
 	count, err := strconv.ParseInt(s.Annotations[pausedReplicas], 10, 32)
 	return int32(count), err == nil
 }

@@ -100,7 +100,7 @@ func (s *ScaledObject) Outline() *hpa.HPA {
 	spec.ScaleTargetRef.APIVersion, spec.ScaleTargetRef.Kind = cmp.Or(target.APIVersion, "apps/v1"), cmp.Or(target.Kind, "Deployment")
 	spec.ScaleTargetRef.Name, spec.Behavior = target.Name, s.config().Behavior
 	spec.MinReplicas, spec.MaxReplicas = new(ptr.Deref(s.Spec.MinReplicaCount, 0)), ptr.Deref(s.Spec.MaxReplicaCount, defaultMax)
-	if count, pinned := s.pausedAt(); pinned {
+	if count, pinned := s.PinnedAt(); pinned {
 		spec.MinReplicas, spec.MaxReplicas = &count, count
 	}
 	return outline

@@ -19,6 +19,8 @@ type Subject interface {
 	SetBounds(Bounds)
 	// Effective returns what such bounds amount to, with defaults for absent ones.
 	Effective(Bounds) (floor, ceiling int32)
+	// PinnedAt returns the one count that the subject allows, if there is only one.
+	PinnedAt() (count int32, pinned bool)
 	// Block stops scaling as record.Pause says, saving what it replaces.
 	Block(record *Record)
 	// Unblock reverses Block, and reports what it kept.
@@ -71,11 +73,20 @@ func (p Pause) apply(subject Subject, record *Record) (warnings []string, err er
 			}
 			p.Direction = Both
 		}
-		p.Since, p.At, p.Reason = earlier.Since, cmp.Or(p.At, earlier.At), cmp.Or(p.Reason, earlier.Reason)
+		p.Since, p.Reason = earlier.Since, cmp.Or(p.Reason, earlier.Reason)
+		if count, pinned := record.pinnedAt(subject); pinned {
+			p.At = cmp.Or(p.At, &count)
+		}
 	}
 	record.Pause = &p
 	subject.Block(record)
 	return warnings, nil
+}
+
+// pinnedAt returns the count of a pause with --at, while that is still in force.
+func (r *Record) pinnedAt(subject Subject) (count int32, pinned bool) {
+	count, pinned = subject.PinnedAt()
+	return count, pinned && r.Pause != nil && r.Pause.At != nil
 }
 
 // Raise is a boost.
@@ -89,6 +100,9 @@ type Raise struct {
 // Relative numbers start from the values before the first boost, so that a boost
 // can be run again after an interruption without doubling anything twice.
 func (r Raise) apply(subject Subject, record *Record) (warnings []string, err error) {
+	if count, pinned := record.pinnedAt(subject); pinned {
+		return []string{fmt.Sprintf("is paused at %d, so it is not boosted; resume it first, or move it with `hpa pause --at`", count)}, nil
+	}
 	live := subject.Bounds()
 	baseFloor, baseCeiling := subject.Effective(Bounds{record.Min.original(live.Min), record.Max.original(live.Max)})
 	_, ceiling := subject.Effective(live)

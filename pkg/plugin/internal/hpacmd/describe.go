@@ -13,6 +13,7 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/hold"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/metric"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/keda"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/number"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
@@ -54,8 +55,11 @@ func (n *noun) describe(ctx context.Context, sheet render.Sheet, object *documen
 	}
 	sheet.Field("Metrics", readings(object, autoscaler)...)
 	describeBehavior(sheet, autoscaler.Spec.Behavior)
-	if notes := notesOn(ctx, cluster, object, autoscaler); len(notes) > 0 {
-		sheet.Field("Note", notes...)
+	// KEDA wakes its targets by itself.
+	if _, owned := keda.Owner(autoscaler); !owned {
+		for _, note := range explainZero(ctx, cluster, autoscaler, true) {
+			sheet.Field("Note", note)
+		}
 	}
 
 	conditions := [][]string{{"TYPE", "STATUS", "REASON", "MESSAGE"}}
@@ -69,16 +73,6 @@ func (n *noun) describe(ctx context.Context, sheet render.Sheet, object *documen
 		sheet.Events(events.Items)
 	}
 	return nil
-}
-
-func notesOn(ctx context.Context, cluster *cli.Cluster, object *document.Document, autoscaler *hpa.HPA) []string {
-	if _, owned, _ := scaledObjectOf(object); owned || hpa.StateOf(autoscaler) != hpa.Dormant {
-		return nil
-	}
-	if serving := servingCopy(ctx, cluster, object.Ref, autoscaler); serving != nil {
-		return serving
-	}
-	return []string{hpa.DormantAdvice(autoscaler)}
 }
 
 func describeHold(autoscaler *hpa.HPA) []string {

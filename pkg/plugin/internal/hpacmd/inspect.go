@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
@@ -28,8 +29,8 @@ func (n *noun) inspect(ctx context.Context, task change.Task, wantedDocument *do
 		if err != nil {
 			return nil, err
 		}
-		if metric.FormatObject(current.Spec.ScaleTargetRef) == metric.FormatObject(wanted.Spec.ScaleTargetRef) {
-			return servingCopy(ctx, task.Backend, task.Ref, current), nil
+		if hpa.SameTarget(current, wanted) {
+			return explainZero(ctx, task.Backend, wanted, hpa.Min(wanted) > hpa.Min(current)), nil
 		}
 	}
 	if task.Restoring {
@@ -43,7 +44,11 @@ func (n *noun) inspect(ctx context.Context, task change.Task, wantedDocument *do
 	if err != nil {
 		return nil, err
 	}
-	return hpa.WarnReplicas(nil, wanted, replicas), n.claimTarget(ctx, task, wanted)
+	warnings := hpa.WarnDrop(wanted, replicas)
+	if hpa.LeavesAtZero(wanted, replicas) {
+		warnings = []string{hpa.DormantAdvice(wanted)}
+	}
+	return warnings, n.claimTarget(ctx, task, wanted)
 }
 
 // targetTaken is a workload that another HPA scales.
@@ -84,13 +89,22 @@ func (n *noun) targetReplicas(ctx context.Context, autoscaler *hpa.HPA) (int32, 
 	return scale.Spec.Replicas, nil
 }
 
-// servingCopy finds Flagger's copy of an HPA. Between rollouts Flagger keeps the
-// declared workload at zero, and serves from one named NAME-primary.
-func servingCopy(ctx context.Context, source backend.Backend, ref document.Ref, autoscaler *hpa.HPA) []string {
-	if hpa.StateOf(autoscaler) != hpa.Dormant {
+// explainZero speaks up about a target at zero, if that is Flagger's doing or the
+// user expects pods.
+func explainZero(ctx context.Context, source backend.Backend, autoscaler *hpa.HPA, expectsPods bool) []string {
+	if replicas, known := hpa.Replicas(autoscaler); !known || !hpa.LeavesAtZero(autoscaler, replicas) {
 		return nil
 	}
-	ref.Name += "-primary"
+	if serving := servingCopy(ctx, source, autoscaler); serving != nil || !expectsPods {
+		return serving
+	}
+	return []string{hpa.DormantAdvice(autoscaler)}
+}
+
+// servingCopy finds Flagger's copy of an HPA. Between rollouts Flagger keeps the
+// declared workload at zero, and serves from one named NAME-primary.
+func servingCopy(ctx context.Context, source backend.Backend, autoscaler *hpa.HPA) []string {
+	ref := document.Ref{Type: builtin.HPA, Namespace: autoscaler.Namespace, Name: autoscaler.Name + "-primary"}
 	primary, err := source.Get(ctx, ref)
 	if err != nil {
 		return nil

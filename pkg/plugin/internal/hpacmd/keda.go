@@ -2,6 +2,7 @@ package hpacmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -36,13 +37,32 @@ func (n *noun) route(command edits) cli.Prepare {
 			return task, err
 		case task.Backend == nil:
 			return task, fmt.Errorf("KEDA generates this HPA; edit the ScaledObject %s", owner.Name)
-		case task.Ref != owner:
+		}
+		generated := task.Current
+		if task.Ref != owner {
 			if task.Current, err = task.Backend.Get(ctx, owner); err != nil {
 				return task, fmt.Errorf("KEDA owns it, and its ScaledObject %s cannot be read: %w", owner.Name, err)
 			}
 		}
-		task.Kind, task.Ref, task.Edit = n.scaledObjects, owner, command.scaledObject
+		task.Kind, task.Ref, task.Edit = n.scaledObjects, owner, warningOfDrop(command.scaledObject, generated)
 		return task, nil
+	}
+}
+
+// warningOfDrop takes the count from the generated HPA, as a ScaledObject has none.
+func warningOfDrop(edit change.Edit, generated *document.Document) change.Edit {
+	return func(current *document.Document) (change.Proposal, error) {
+		proposal, err := edit(current)
+		if err != nil {
+			return proposal, err
+		}
+		live, liveErr := asHPA(generated)
+		wanted, wantedErr := asHPA(proposal.Wanted)
+		if err := errors.Join(liveErr, wantedErr); err != nil {
+			return proposal, err
+		}
+		proposal.Warnings = append(proposal.Warnings, hpa.WarnLowerMax(live, wanted)...)
+		return proposal, nil
 	}
 }
 

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/test/sandbox"
+)
+
+const plugin = "kubectl-autoscale_plus"
+
+func (b *bench) newMax() int32 {
+	b.nextMax++
+	return b.nextMax
+}
+
+func (b *bench) maxFlag() string { return fmt.Sprintf("--max=%d", b.newMax()) }
+
+func command(name string, words func() []string) contender {
+	return contender{name, func(context.Context) ([]string, error) { return words(), nil }}
+}
+
+func (b *bench) setAllContender() contender {
+	return command("hpa set --all", func() []string { return []string{"kubectl", "autoscale-plus", "hpa", "set", "--all", "--yes", b.maxFlag()} })
+}
+
+func (b *bench) setOne(ctx context.Context) error {
+	results, err := b.race(ctx, "Change one HPA", 41,
+		command("hpa set, binary run directly", func() []string { return []string{plugin, "hpa", "set", "web-00000", b.maxFlag()} }),
+		command("kubectl patch", func() []string {
+			return []string{"kubectl", "patch", "hpa", "web-00000", "--type=json", fmt.Sprintf(`-p=[{"op":"replace","path":"/spec/maxReplicas","value":%d}]`, b.newMax())}
+		}),
+	)
+	if err == nil {
+		ratio := results[0].over(results[1])
+		verdict(ratio <= 1, "%.2f times the time of kubectl patch; the target is at most 1", ratio)
+	}
+	return err
+}
+
+func (b *bench) setAll(ctx context.Context) error {
+	input := filepath.Join(b.cluster.Dir, "input.json")
+	results, err := b.race(ctx, fmt.Sprintf("Change %d %s", b.size, b.state), 9,
+		b.setAllContender(),
+		contender{"bare client, same patches", func(ctx context.Context) ([]string, error) {
+			patches, err := b.output(ctx, plugin, "hpa", "set", "--all", b.maxFlag(), "-o", "patch")
+			if err != nil {
+				return nil, err
+			}
+			return []string{"bareclient", namespace, input}, os.WriteFile(input, patches, 0o600)
+		}},
+		contender{"kubectl apply --server-side", func(context.Context) ([]string, error) {
+			return []string{"kubectl", "apply", "--server-side", "--force-conflicts", "-f", input}, b.writeManifests(input)
+		}},
+	)
+	if err == nil {
+		faster, slower := results[2].over(results[0]), results[0].over(results[1])
+		verdict(faster >= 3, "%.1f times faster than kubectl apply; the target is at least 3", faster)
+		verdict(slower <= 1.3, "%.2f times the time of the bare client; the target is at most 1.3", slower)
+	}
+	return err
+}
+
+func (b *bench) writeManifests(path string) error {
+	var manifests bytes.Buffer
+	encoder, ceiling := json.NewEncoder(&manifests), b.newMax()
+	for index := range b.size {
+		autoscaler := sandbox.FleetHPA(index)
+		autoscaler.Spec.MaxReplicas = ceiling
+		if err := encoder.Encode(autoscaler); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(path, manifests.Bytes(), 0o600)
+}
+
+func (b *bench) getAll(ctx context.Context) error {
+	results, err := b.race(ctx, fmt.Sprintf("List %d %s", b.size, b.state), 9,
+		command("hpa get -A", func() []string { return []string{"kubectl", "autoscale-plus", "hpa", "get", "-A"} }),
+		command("kubectl get hpa -A", func() []string { return []string{"kubectl", "get", "hpa", "-A"} }),
+	)
+	if err == nil {
+		faster := results[1].over(results[0])
+		verdict(faster >= 5, "%.1f times faster than kubectl get; the target is at least 5", faster)
+		verdict(results[0].mebibytes() <= 60, "%.0f MiB; the target is at most 60", results[0].mebibytes())
+	}
+	return err
+}
+
+func (b *bench) setAndUndo(ctx context.Context) error {
+	results, err := b.race(ctx, fmt.Sprintf("Change %d %s, and undo it", b.size, b.state), 3,
+		b.setAllContender(),
+		command("undo", func() []string { return []string{"kubectl", "autoscale-plus", "undo", "--yes"} }),
+	)
+	if err != nil || b.earlier == nil {
+		b.earlier = results
+		return err
+	}
+	// A quarter on top of proportional allows for noise, and still tells linear from worse.
+	const linear = 1.25 * largeFleet / smallFleet
+	for i, name := range []string{"set", "undo"} {
+		growth := results[i].over(b.earlier[i])
+		verdict(growth <= linear, name+" takes %.1f times as long for ten times the HPAs; the target is linear", growth)
+		verdict(results[i].mebibytes() <= 200, name+" needs %.0f MiB; the target is at most 200", results[i].mebibytes())
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+// Command demo shows the plugin at work, through kubectl, on a sandbox.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/test/sandbox"
+)
+
+// scene is a few commands, after which the controller must settle web at replicas.
+type scene struct {
+	story    string
+	commands []string
+	replicas int32
+	// hold is how long the count must stay there before the scene goes on.
+	hold time.Duration
+}
+
+const load = "kubectl annotate --overwrite namespace shop load/web.cpu="
+
+var scenes = []scene{
+	{story: "Give two of the shop's Deployments an HPA.", replicas: 2, commands: []string{
+		"kubectl autoscale-plus hpa create deploy/web --min=2 --max=5 --cpu=70% --label tier=web",
+		"kubectl autoscale-plus hpa create deploy/checkout --min=2 --max=4 --cpu=70% --label tier=web",
+	}},
+	{story: "The load rises. The real controller scales web until it hits its max.", replicas: 5, commands: []string{load + "560m"}},
+	{story: "Preview a higher ceiling as a JSON Patch, then make the change.", replicas: 8, commands: []string{
+		"kubectl autoscale-plus hpa set web --max=2x -o patch",
+		"kubectl autoscale-plus hpa set web --max=2x",
+	}},
+	{story: "An outage takes the load away. A pause keeps the pods for when it returns.", replicas: 8, hold: 5 * time.Second, commands: []string{
+		"kubectl autoscale-plus hpa pause web --direction=down --reason=outage",
+		load + "100m",
+	}},
+	{story: "Resume, and the controller moves again.", replicas: 2, commands: []string{"kubectl autoscale-plus hpa resume web"}},
+	{story: "Before a launch, triple the floor of the whole tier.", replicas: 6, commands: []string{
+		"kubectl autoscale-plus hpa boost -A -l tier=web --min=3x --for=6h --wait --yes",
+	}},
+	{story: "The launch is off. Take it back.", replicas: 2, commands: []string{
+		"kubectl autoscale-plus history",
+		"kubectl autoscale-plus undo --yes",
+	}},
+}
+
+func main() {
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	shop, err := sandbox.StartShop(ctx)
+	if err != nil {
+		return err
+	}
+	defer shop.Stop()
+	for _, next := range scenes {
+		if err := play(ctx, shop, next); err != nil {
+			return err
+		}
+	}
+	fmt.Println("\n# That was a real control plane. `make sandbox` keeps one up for you to try.")
+	return nil
+}
+
+func play(ctx context.Context, shop *sandbox.Shop, next scene) error {
+	fmt.Printf("\n# %s\n", next.story)
+	for _, line := range next.commands {
+		if err := typeIn(ctx, shop, line); err != nil {
+			return err
+		}
+	}
+	time.Sleep(next.hold)
+	if err := sandbox.Eventually(ctx, time.Minute, func() error { return settled(ctx, shop, next.replicas) }); err != nil {
+		return err
+	}
+	// One more pass brings the readings up to date with the new pods.
+	time.Sleep(1500 * time.Millisecond)
+	return typeIn(ctx, shop, "kubectl autoscale-plus hpa get")
+}
+
+func typeIn(ctx context.Context, shop *sandbox.Shop, line string) error {
+	fmt.Println("$ " + line)
+	command := exec.CommandContext(ctx, "sh", "-c", line)
+	command.Env, command.Stdout, command.Stderr = sandbox.UserEnv(shop.Toolbox, shop.Dir, shop.Kubeconfig), os.Stdout, os.Stdout
+	return command.Run()
+}
+
+func settled(ctx context.Context, shop *sandbox.Shop, replicas int32) error {
+	web, err := shop.Client.AutoscalingV2().HorizontalPodAutoscalers("shop").Get(ctx, "web", metav1.GetOptions{})
+	if err == nil && (web.Status.CurrentReplicas != replicas || web.Status.DesiredReplicas != replicas) {
+		err = fmt.Errorf("the controller has web at %d replicas, not %d", web.Status.CurrentReplicas, replicas)
+	}
+	return err
+}

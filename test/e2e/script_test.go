@@ -1,0 +1,115 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/test/sandbox"
+)
+
+const (
+	patience = time.Minute
+	// severalPasses is longer than the sandbox's scale-down window.
+	severalPasses = 5 * time.Second
+)
+
+// TestScripts gives each script a namespace, $NS, on both clusters. kubectl leads
+// to the live one, and $QUIET is the kubeconfig of the other.
+func TestScripts(t *testing.T) {
+	t.Parallel()
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata/scripts",
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			namespace, home := newNamespaceName(), filepath.Join(env.WorkDir, ".home")
+			liveConfig, quietConfig := filepath.Join(home, "live"), filepath.Join(home, "quiet")
+			env.Vars = append(env.Vars, sandbox.UserEnv(toolbox, home, liveConfig)...)
+			env.Vars = append(env.Vars, "NS="+namespace, "QUIET="+quietConfig, "TOOLBOX="+toolbox)
+			env.Defer(func() {
+				// The controller would go on visiting these each second.
+				_ = live.Kubectl(context.Background(), "", "delete", "scaledobjects,hpa", "--all", "--wait=false", "-n", namespace)
+			})
+			return errors.Join(
+				live.AddNamespace(t.Context(), namespace), sandbox.WriteKubeconfig(liveConfig, live.Config, namespace),
+				quiet.AddNamespace(t.Context(), namespace), sandbox.WriteKubeconfig(quietConfig, quiet.Config, namespace),
+			)
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"deployment": deployment, "load": load, "eventually": eventually, "replicas": replicas, "holds": holds,
+			"refused": refused, "spec": spec,
+		},
+	})
+}
+
+// deployment NAME REPLICAS
+func deployment(ts *testscript.TestScript, _ bool, args []string) {
+	count, err := strconv.ParseInt(args[1], 10, 32)
+	ts.Check(err)
+	ts.Check(live.AddDeployment(context.Background(), ts.Getenv("NS"), args[0], int32(count)))
+}
+
+// load SUBJECT.METRIC=VALUE... tells the metrics stand-in what to report.
+func load(ts *testscript.TestScript, _ bool, args []string) {
+	for _, arg := range args {
+		ts.Check(ts.Exec("kubectl", "annotate", "--overwrite", "namespace", ts.Getenv("NS"), "load/"+arg))
+	}
+}
+
+// eventually REGEXP COMMAND... repeats the command until its output matches.
+func eventually(ts *testscript.TestScript, _ bool, args []string) {
+	pattern := regexp.MustCompile("(?m)" + args[0])
+	ts.Check(sandbox.Eventually(context.Background(), patience, func() error {
+		if err := ts.Exec(args[1], args[2:]...); err != nil || pattern.MatchString(ts.ReadFile("stdout")) {
+			return err
+		}
+		time.Sleep(400 * time.Millisecond)
+		return fmt.Errorf("no match for %s", args[0])
+	}))
+}
+
+func hasReplicas(ts *testscript.TestScript, name, want string) error {
+	scale, err := live.Client.AppsV1().Deployments(ts.Getenv("NS")).GetScale(context.Background(), name, get)
+	if err == nil && strconv.Itoa(int(scale.Spec.Replicas)) != want {
+		err = fmt.Errorf("%s has %d replicas, want %s", name, scale.Spec.Replicas, want)
+	}
+	return err
+}
+
+// replicas DEPLOYMENT COUNT waits for the controller to get there.
+func replicas(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(sandbox.Eventually(context.Background(), patience, func() error { return hasReplicas(ts, args[0], args[1]) }))
+}
+
+// holds DEPLOYMENT COUNT sees the controller leave it there for several passes.
+func holds(ts *testscript.TestScript, _ bool, args []string) {
+	for start := time.Now(); time.Since(start) < severalPasses; time.Sleep(200 * time.Millisecond) {
+		ts.Check(hasReplicas(ts, args[0], args[1]))
+	}
+}
+
+// refused REGEXP ARG... expects the plugin to exit with 1 and one line that matches.
+func refused(ts *testscript.TestScript, _ bool, args []string) {
+	err := ts.Exec("kubectl", append([]string{"autoscale-plus"}, args[1:]...)...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 {
+		ts.Fatalf("got %v, want exit code 1", err)
+	}
+	stderr := ts.ReadFile("stderr")
+	if ts.ReadFile("stdout") != "" || strings.Count(stderr, "\n") != 1 || !regexp.MustCompile("^error: .*"+args[0]).MatchString(stderr) {
+		ts.Fatalf("want nothing but one error line that matches %s", args[0])
+	}
+}
+
+// spec TYPE/NAME prints everything that a person can set on an object.
+func spec(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(ts.Exec("kubectl", "get", args[0], "-o", `jsonpath={.spec}{"\n"}{.metadata.labels}{"\n"}{.metadata.annotations}{"\n"}`))
+}

@@ -1,0 +1,87 @@
+package e2e
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/test/proxy"
+)
+
+// onTerminal starts the plugin on a pseudo-terminal, and returns its keyboard.
+func (u *user) onTerminal(line string, more ...string) (*process, *os.File) {
+	u.Helper()
+	p := u.plugin(line, more...)
+	p.Stdout, p.Stderr, p.Env = nil, nil, append(p.Env, "TERM=xterm")
+	terminal, err := pty.StartWithSize(p.Cmd, &pty.Winsize{Rows: 24, Cols: 80})
+	u.check(err)
+	u.Cleanup(func() { terminal.Close() })
+	go func() { _, _ = io.Copy(&p.stdout, terminal) }()
+	return p, terminal
+}
+
+func (u *user) press(keyboard *os.File, keys string) {
+	u.Helper()
+	_, err := keyboard.WriteString(keys)
+	u.check(err)
+}
+
+func TestConfirmationOnATerminal(t *testing.T) {
+	u := newUser(t, quiet, 25)
+	before := u.state()
+	for keys, code := range map[string]int{"\n": 1, "no\n": 1, "\x04": 1, "\x03": 130} {
+		p, keyboard := u.onTerminal("hpa set -l tier=web --max=2x")
+		p.says("maxReplicas: 10 -> 20").says("and 5 more").says(`Change 25 objects on sandbox \(https://.*\)\? \[y/N\]`)
+		u.press(keyboard, keys)
+		p.says("nothing was changed").exits(code)
+	}
+	u.check(expect(u.sent(http.MethodPatch) == 0, "it wrote without a yes"))
+
+	u.Inject(&proxy.Rule{Method: http.MethodPatch, Fault: proxy.After(func() { time.Sleep(150 * time.Millisecond) }, proxy.Forward)})
+	p, keyboard := u.onTerminal("hpa set -l tier=web --max=2x --concurrency=5")
+	p.says(`\[y/N\]`)
+	u.press(keyboard, "y\n")
+	p.says(`Sending +\d+% .*/25\)`).says("25 changed").exits(0)
+
+	p, keyboard = u.onTerminal("undo")
+	p.says("maxReplicas: 20 -> 10").says(`\[y/N\]`)
+	u.press(keyboard, "yes\n")
+	p.says("25 changed").exits(0)
+	u.check(expect(u.changedSince(before) == 0, "the undo left a difference"))
+}
+
+func TestColourOnlyOnATerminalAndNeverWithNoColor(t *testing.T) {
+	u := newUser(t, quiet, 0)
+	p, _ := u.onTerminal("hpa get nope")
+	p.says("\x1b\\[31merror:").exits(1)
+	u.fails("hpa get nope").says(`\Aerror:`)
+	u.env = append(u.env, "NO_COLOR=1")
+	p, _ = u.onTerminal("hpa get nope")
+	p.says(`\Aerror:`).exits(1)
+}
+
+func TestHostileTextNeverReachesTheTerminal(t *testing.T) {
+	u := newUser(t, quiet, 1)
+	const hostile = "a\x1b]0;title\a\u009b2J\u202eb"
+	u.env = append(u.env, "NO_COLOR=1")
+	u.succeeds("hpa pause", first, "--reason", hostile, "--no-history")
+	for _, args := range [][]string{
+		{"hpa set", first, "--annotation", "note=" + hostile},
+		{"hpa describe", first},
+		{"hpa get -o wide", first},
+		{"hpa get -o jsonpath={.metadata.annotations.note}", first},
+		{"hpa get -o json", first},
+		{"history"},
+		{"history 1"},
+		{"undo"},
+	} {
+		p, _ := u.onTerminal(args[0], args[1:]...)
+		p.says(`title.*2J.*b`).exits(0)
+		u.check(expect(!strings.ContainsAny(p.output(), "\x1b\a\u009b\u202e"), "%s printed %q", args[0], p.output()))
+	}
+}

@@ -1,0 +1,152 @@
+// Package proxy stands on loopback between the plugin and a real API server, to
+// count requests and to inject faults.
+package proxy
+
+import (
+	"bytes"
+	"encoding/pem"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"sync"
+
+	"k8s.io/client-go/rest"
+)
+
+// Fault handles a request in place of the server, which it can reach by forward.
+type Fault func(w http.ResponseWriter, r *http.Request, forward http.Handler)
+
+// Rule applies a Fault to some of the requests with one method.
+type Rule struct {
+	Method string
+	// When, which is optional, narrows the requests further.
+	When func(*http.Request) bool
+	// Skip lets this many matches pass first.
+	Skip int
+	// Times is how many matches get the fault; 0 is all.
+	Times int
+	Fault Fault
+
+	matches int
+}
+
+// Proxy is a running proxy.
+type Proxy struct {
+	// Config leads a client through the proxy.
+	Config *rest.Config
+
+	server   *httptest.Server
+	forward  http.Handler
+	mutex    sync.Mutex
+	rules    []*Rule
+	requests []string
+}
+
+// Start returns a proxy that forwards everything, until it is given rules.
+func Start(upstream *rest.Config) (*Proxy, error) {
+	target, err := url.Parse(upstream.Host)
+	if err != nil {
+		return nil, err
+	}
+	forward := httputil.NewSingleHostReverseProxy(target)
+	if forward.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(upstream)); err != nil {
+		return nil, err
+	}
+	quiet := log.New(io.Discard, "", 0)
+	forward.ErrorLog = quiet
+
+	p := &Proxy{forward: forward}
+	p.server = httptest.NewUnstartedServer(p)
+	p.server.Config.ErrorLog = quiet
+	p.server.StartTLS()
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.server.Certificate().Raw})
+	p.Config = &rest.Config{Host: p.server.URL, BearerToken: upstream.BearerToken, TLSClientConfig: rest.TLSClientConfig{CAData: authority}}
+	return p, nil
+}
+
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// Read first, so that a fault can forward the request more than once.
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
+	}
+	p.note(r)(w, r, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		p.forward.ServeHTTP(w, r)
+	}))
+}
+
+// Close stops the proxy.
+func (p *Proxy) Close() {
+	p.Disconnect()
+	p.server.Close()
+}
+
+// Disconnect drops every open connection.
+func (p *Proxy) Disconnect() { p.server.CloseClientConnections() }
+
+// Inject replaces the rules, of which the first that applies wins, and forgets
+// the requests so far.
+func (p *Proxy) Inject(rules ...*Rule) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.rules, p.requests = rules, nil
+}
+
+// Requests returns the method and path of each request since Inject.
+func (p *Proxy) Requests() []string {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return slices.Clone(p.requests)
+}
+
+func (p *Proxy) note(r *http.Request) Fault {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.requests = append(p.requests, r.Method+" "+r.URL.Path)
+	for _, rule := range p.rules {
+		if rule.Method != r.Method || (rule.When != nil && !rule.When(r)) {
+			continue
+		}
+		if rule.matches++; rule.matches > rule.Skip && (rule.Times == 0 || rule.matches <= rule.Skip+rule.Times) {
+			return rule.Fault
+		}
+	}
+	return Forward
+}
+
+// Drop cuts the connection without an answer.
+func Drop(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) }
+
+// Answer fails the request with a status and, unless it is empty, a Retry-After.
+func Answer(status int, retryAfter string) Fault {
+	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		if retryAfter != "" {
+			w.Header().Set("Retry-After", retryAfter)
+		}
+		http.Error(w, "injected fault", status)
+	}
+}
+
+// Applied lets the server act, and then gives the client the fault in place of the answer.
+func Applied(fault Fault) Fault {
+	return func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		forward.ServeHTTP(httptest.NewRecorder(), r)
+		fault(w, r, forward)
+	}
+}
+
+// Forward is no fault at all.
+func Forward(w http.ResponseWriter, r *http.Request, forward http.Handler) { forward.ServeHTTP(w, r) }
+
+// After runs interfere, and then the fault.
+func After(interfere func(), fault Fault) Fault {
+	return func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		interfere()
+		fault(w, r, forward)
+	}
+}

@@ -1,0 +1,91 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/test/programs"
+)
+
+const (
+	startTimeout = 2 * time.Minute
+	pollInterval = 100 * time.Millisecond
+)
+
+// run starts a server, and returns once ready no longer fails.
+func (c *Cluster) run(ctx context.Context, name string, ready func() error, args ...string) error {
+	path, err := programs.Path(ctx, name)
+	if err != nil {
+		return err
+	}
+	logPath := filepath.Join(c.Dir, name+".log")
+	log, err := os.Create(logPath)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	server := exec.CommandContext(context.WithoutCancel(ctx), path, args...)
+	// An empty environment keeps proxies and the user's kubeconfig away from it.
+	server.Env, server.Stdout, server.Stderr, server.SysProcAttr = []string{"HOME=" + c.Dir}, log, log, tiedToParent()
+	if err := server.Start(); err != nil {
+		return err
+	}
+	exited := make(chan struct{})
+	go func() {
+		_ = server.Wait()
+		close(exited)
+	}()
+	c.onStop(func() {
+		// Its state is thrown away, so there is nothing to shut down gracefully.
+		_ = server.Process.Kill()
+		<-exited
+	})
+
+	alive, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		<-exited
+		cancel()
+	}()
+	if err := Eventually(alive, startTimeout, ready); err != nil {
+		output, _ := os.ReadFile(logPath)
+		return fmt.Errorf("%s did not start: %w\n%s", name, err, output[max(0, len(output)-2000):])
+	}
+	return nil
+}
+
+// Eventually repeats check until it passes, and otherwise returns its last error.
+func Eventually(ctx context.Context, timeout time.Duration, check func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	for {
+		err := check()
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+// freeAddresses holds every port until it has them all, so that they differ.
+func freeAddresses(ctx context.Context, count int) ([]*net.TCPAddr, error) {
+	var addresses []*net.TCPAddr
+	for range count {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close()
+		addresses = append(addresses, listener.Addr().(*net.TCPAddr))
+	}
+	return addresses, nil
+}

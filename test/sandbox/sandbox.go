@@ -1,0 +1,199 @@
+// Package sandbox runs a real etcd, kube-apiserver and kube-controller-manager on
+// loopback. Only the kubelet and the metrics APIs are stand-ins.
+package sandbox
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/keyutil"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/test/programs"
+)
+
+// Options say what runs besides etcd and the API server.
+type Options struct {
+	// Controllers starts the controller manager and the stand-ins.
+	Controllers bool
+	// CRDs are files to install before the controllers read the list of types.
+	CRDs []string
+	// FeatureGates is a value for --feature-gates.
+	FeatureGates string
+}
+
+// Cluster is a running sandbox.
+type Cluster struct {
+	// Dir holds the logs and all state. Stop removes it.
+	Dir        string
+	Kubeconfig string
+	Config     *rest.Config
+	Client     *kubernetes.Clientset
+	Dynamic    *dynamic.DynamicClient
+
+	options Options
+	stops   []func()
+}
+
+// Start returns a cluster that is ready for use.
+func Start(ctx context.Context, options Options) (*Cluster, error) {
+	dir, err := os.MkdirTemp("", "autoscale-plus-sandbox-")
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig"), options: options}
+	c.onStop(func() { _ = os.RemoveAll(dir) })
+	steps := []func(context.Context) error{c.startAPIServer, c.installCRDs}
+	if options.Controllers {
+		steps = append(steps, c.startStandIns, c.startControllers)
+	}
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			c.Stop()
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+// Stop ends every process and removes every file.
+func (c *Cluster) Stop() {
+	for _, stop := range slices.Backward(c.stops) {
+		stop()
+	}
+	c.stops = nil
+}
+
+func (c *Cluster) onStop(stop func()) { c.stops = append(c.stops, stop) }
+
+func (c *Cluster) startAPIServer(ctx context.Context) error {
+	addresses, err := freeAddresses(ctx, 3)
+	if err != nil {
+		return err
+	}
+	etcd, peer, api := "http://"+addresses[0].String(), "http://"+addresses[1].String(), addresses[2]
+	err = c.run(ctx, "etcd", func() error { return dial(ctx, addresses[0]) },
+		"--data-dir="+filepath.Join(c.Dir, "etcd"), "--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
+		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
+	if err != nil {
+		return err
+	}
+
+	token, tokens, key := rand.Text(), filepath.Join(c.Dir, "tokens.csv"), filepath.Join(c.Dir, "service-account.key")
+	keyPEM, err := keyutil.MakeEllipticPrivateKeyPEM()
+	if err := errors.Join(err, os.WriteFile(key, keyPEM, 0o600), os.WriteFile(tokens, []byte(token+",admin,admin,system:masters\n"), 0o600)); err != nil {
+		return err
+	}
+	return c.run(ctx, "kube-apiserver", func() error { return c.connect(ctx, "https://"+api.String(), token) },
+		"--etcd-servers="+etcd, "--cert-dir="+c.Dir, "--secure-port="+strconv.Itoa(api.Port),
+		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
+		"--token-auth-file="+tokens, "--authorization-mode=RBAC", "--service-cluster-ip-range=10.0.0.0/24",
+		"--service-account-key-file="+key, "--service-account-signing-key-file="+key, "--service-account-issuer=https://sandbox.invalid",
+		"--disable-admission-plugins=ServiceAccount", "--feature-gates="+c.options.FeatureGates)
+}
+
+func dial(ctx context.Context, address net.Addr) error {
+	connection, err := new(net.Dialer).DialContext(ctx, "tcp", address.String())
+	if err != nil {
+		return err
+	}
+	return connection.Close()
+}
+
+func (c *Cluster) connect(ctx context.Context, server, token string) error {
+	authority, err := os.ReadFile(filepath.Join(c.Dir, "apiserver.crt"))
+	if err != nil {
+		return err
+	}
+	c.Config = &rest.Config{Host: server, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: authority}, QPS: -1}
+	if c.Client, err = kubernetes.NewForConfig(c.Config); err != nil {
+		return err
+	}
+	if c.Dynamic, err = dynamic.NewForConfig(c.Config); err != nil {
+		return err
+	}
+	if err := c.Client.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err != nil {
+		return err
+	}
+	if _, err := c.Client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceDefault, metav1.GetOptions{}); err != nil {
+		return err
+	}
+	return WriteKubeconfig(c.Kubeconfig, c.Config, metav1.NamespaceDefault)
+}
+
+// WriteKubeconfig writes a kubeconfig whose one context is named "sandbox".
+func WriteKubeconfig(path string, config *rest.Config, namespace string) error {
+	const name = "sandbox"
+	kubeconfig := clientcmdapi.NewConfig()
+	kubeconfig.Clusters[name] = &clientcmdapi.Cluster{Server: config.Host, CertificateAuthorityData: config.CAData}
+	kubeconfig.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: config.BearerToken}
+	kubeconfig.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name, Namespace: namespace}
+	kubeconfig.CurrentContext = name
+	return clientcmd.WriteToFile(*kubeconfig, path)
+}
+
+// Kubectl runs the real kubectl against the cluster, with stdin as its input.
+func (c *Cluster) Kubectl(ctx context.Context, stdin string, args ...string) error {
+	kubectl, err := programs.Path(ctx, "kubectl")
+	if err != nil {
+		return err
+	}
+	command := exec.CommandContext(ctx, kubectl, args...)
+	command.Env, command.Stdin = []string{"HOME=" + c.Dir, "KUBECONFIG=" + c.Kubeconfig}, strings.NewReader(stdin)
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("kubectl %s: %w\n%s", strings.Join(args, " "), err, output)
+	}
+	return nil
+}
+
+func (c *Cluster) installCRDs(ctx context.Context) error {
+	for _, file := range c.options.CRDs {
+		if err := c.Kubectl(ctx, "", "create", "-f", file); err != nil {
+			return err
+		}
+		established := func() error { return c.Kubectl(ctx, "", "wait", "--for=condition=Established", "-f", file) }
+		if err := Eventually(ctx, startTimeout, established); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A pass each second and a short default window keep tests and the demo brief.
+// Windows and periods that an HPA sets still run on the clock.
+func (c *Cluster) startControllers(ctx context.Context) error {
+	working := func() error {
+		_, err := c.Client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
+		return err
+	}
+	return c.run(ctx, "kube-controller-manager", working,
+		"--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000",
+		"--controllers=horizontalpodautoscaling,deployment,replicaset,statefulset,replicationcontroller,"+
+			"garbagecollector,namespace,serviceaccount,resourcequota,clusterrole-aggregation",
+		"--horizontal-pod-autoscaler-sync-period=1s", "--horizontal-pod-autoscaler-downscale-stabilization=3s",
+		"--feature-gates="+c.options.FeatureGates)
+}
+
+// UserEnv returns the whole environment for kubectl and the plugin, such that no
+// default leads to the real user's clusters, cloud accounts or history.
+func UserEnv(toolbox, home, kubeconfig string) []string {
+	return []string{
+		"PATH=" + toolbox + string(os.PathListSeparator) + os.Getenv("PATH"),
+		"HOME=" + home, "XDG_STATE_HOME=" + filepath.Join(home, "state"), "KUBECONFIG=" + kubeconfig,
+		"AWS_EC2_METADATA_DISABLED=true",
+	}
+}
