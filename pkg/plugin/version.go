@@ -57,6 +57,8 @@ $ version -o yaml`),
 			return err
 		},
 	}
-	cli.Section(cmd, "Output", func(*pflag.FlagSet) { cli.ChoiceP(cmd, &format, "output", "o", "FORMAT", "json or yaml", "json", "yaml") })
+	cli.Section(cmd, "Output", func(*pflag.FlagSet) {
+		cli.ChoiceP(cmd, &format, "output", "o", "FORMAT", "json or yaml", "json", "yaml")
+	})
 	return cmd
 }

@@ -25,7 +25,9 @@ func command(name string, words func() []string) contender {
 }
 
 func (b *bench) setAllContender() contender {
-	return command("hpa set --all", func() []string { return []string{"kubectl", "autoscale-plus", "hpa", "set", "--all", "--yes", b.maxFlag()} })
+	return command("hpa set --all", func() []string {
+		return []string{"kubectl", "autoscale-plus", "hpa", "set", "--all", "--yes", b.maxFlag()}
+	})
 }
 
 func (b *bench) setOne(ctx context.Context) error {

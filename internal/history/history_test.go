@@ -1,0 +1,143 @@
+package history
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// Never change the files in testdata/v1: add a directory for a new version.
+func TestVersion1(t *testing.T) {
+	store := Store{Dir: "testdata/v1"}
+	var got []string
+	for entry, err := range store.After(0) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		place := entry.Places[0]
+		got = append(got, fmt.Sprintf("%d %s %q bulk=%t undoes=%d %s %s %s", entry.ID, entry.Status(), entry.Command, entry.Bulk, entry.Undoes, place.Location, place.Authority, place.Instance))
+		for _, item := range entry.Items {
+			got = append(got, fmt.Sprintf("%s %s %s %s %s %d", item.Action, item.Object, item.UID, item.Outcome, item.Error, len(item.Document)))
+			if item.Object.Type != builtin.HPA {
+				t.Errorf("got the type %v", item.Object.Type)
+			}
+			for _, field := range item.Fields {
+				got = append(got, fmt.Sprintf("%s@%d %.19s>%s", field.Path, field.Position, field.Before, field.After))
+			}
+		}
+	}
+	want := []string{
+		`1 Interrupted "hpa set --all --min=2x --remove-metric=memory" bulk=true undoes=0 prod (https://cluster.invalid) sha256:00ff `,
+		"update shop/api api-1 applied  0", "spec.minReplicas@0 3>5",
+		"update shop/web web-1 unknown  0", `spec.metrics[memory]@1 {"type":"Resource",>`,
+		`2 Undone "hpa delete api web" bulk=false undoes=0 prod (https://cluster.invalid) sha256:00ff system-1`,
+		"delete shop/api api-1 applied  134", "delete shop/web web-1 not sent interrupted 134",
+		`3 Applied "undo" bulk=false undoes=2 prod (https://cluster.invalid) sha256:00ff `,
+		"create shop/api api-2 applied  150",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got:\n%s", strings.Join(got, "\n"))
+	}
+	if latest := must(store.Latest()); latest.ID != 1 {
+		t.Errorf("a bare undo would take change %d", latest.ID)
+	}
+	if lineage := store.Lineage(1); !lineage.Continues("api-1", "api-2") || lineage.Continues("web-1", "api-2") {
+		t.Errorf("got the lineage %v", lineage)
+	}
+}
+
+func newStore(t *testing.T) Store { return Store{Dir: t.TempDir(), MaxEntries: 100, MaxBytes: 1 << 20} }
+
+func start(store Store) *Journal {
+	return must(store.Begin(Header{Places: []Place{{}}}, []Intent{{Action: Update, Object: document.Ref{Name: "web"}}}))
+}
+
+func record(t *testing.T, store Store) {
+	t.Helper()
+	journal := start(store)
+	if err := errors.Join(journal.Settle(0, Receipt{Outcome: Applied}), journal.Close()); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAFileCutAnywhereStillOpens(t *testing.T) {
+	store, whole := newStore(t), must(os.ReadFile("testdata/v1/2.jsonl"))
+	for length := range whole {
+		if err := os.WriteFile(store.path(1), append(whole[:length:length], 0, 0), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := store.Load(1); errors.Is(err, ErrNoSuchChange) && length < strings.Index(string(whole), "\n") {
+			continue
+		}
+		if err := store.MarkUndone(1, true); err != nil || !must(store.Load(1)).Undone {
+			t.Fatalf("cut at %d: %v", length, err)
+		}
+	}
+}
+
+func TestUndoDoesNotStepOverWhatItCannotRead(t *testing.T) {
+	for content, hint := range map[string]string{
+		`{"version":2,"change":"different"}`: "newer release",
+		"not JSON":                           "line 1 is damaged",
+		`{"version":1,"change":{"places":[]}}` + "\n" + `{"item":7,"receipt":{}}`: "line 2 is damaged",
+	} {
+		store := newStore(t)
+		record(t, store)
+		if err := os.WriteFile(store.path(2), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := store.Latest(); err == nil || !strings.Contains(err.Error(), hint) {
+			t.Errorf("%s: got %v", content, err)
+		}
+		record(t, store)
+		if latest := must(store.Latest()); latest.ID != 3 {
+			t.Errorf("got change %d", latest.ID)
+		}
+	}
+}
+
+func TestConcurrentChangesGetTheirOwnIDs(t *testing.T) {
+	store := newStore(t)
+	var writers sync.WaitGroup
+	for range 30 {
+		writers.Go(func() { record(t, store) })
+	}
+	writers.Wait()
+	if ids := must(store.IDs()); len(ids) != 30 || ids[29] != 30 {
+		t.Errorf("got %v", ids)
+	}
+}
+
+func TestOldChangesAreDroppedButNeverARunningOrTheNewest(t *testing.T) {
+	store := newStore(t)
+	store.MaxEntries = 3
+	running := start(store)
+	for range 5 {
+		record(t, store)
+	}
+	if ids := must(store.IDs()); !slices.Equal(ids, []int{1, 4, 5, 6}) {
+		t.Errorf("got %v", ids)
+	}
+	if err := running.Close(); err != nil {
+		t.Fatal(err)
+	}
+	store.MaxBytes = 1
+	record(t, store)
+	if files := must(os.ReadDir(store.Dir)); len(files) != 1 || files[0].Name() != "7.jsonl" {
+		t.Errorf("got %v", files)
+	}
+}

@@ -1,0 +1,109 @@
+package hpa
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/hold"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/number"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func withBounds(floor, ceiling int32) *HPA {
+	autoscaler := &HPA{}
+	autoscaler.Spec.MinReplicas, autoscaler.Spec.MaxReplicas = &floor, ceiling
+	return autoscaler
+}
+
+func apply(autoscaler *HPA, action hold.Action) string {
+	return strings.Join(must(hold.Apply(Holdable{autoscaler}, action)), "\n")
+}
+
+func boost(floor string) hold.Raise { return hold.Raise{Min: must(number.ParseCount(floor))} }
+
+func wantBounds(t *testing.T, autoscaler *HPA, floor, ceiling int32) {
+	t.Helper()
+	if Min(autoscaler) != floor || autoscaler.Spec.MaxReplicas != ceiling {
+		t.Errorf("got bounds %d to %d, want %d to %d", Min(autoscaler), autoscaler.Spec.MaxReplicas, floor, ceiling)
+	}
+}
+
+func TestVersion1OfTheAnnotation(t *testing.T) {
+	stored := &HPA{}
+	if err := yaml.UnmarshalStrict(must(os.ReadFile("testdata/hold-v1.yaml")), stored); err != nil {
+		t.Fatal(err)
+	}
+	noon := time.Date(2026, 12, 25, 12, 0, 0, 0, time.UTC)
+	written, raise := withBounds(2, 4), boost("3x")
+	raise.Boost = hold.Boost{Since: noon, Until: noon.Add(6 * time.Hour), Reason: "launch"}
+	apply(written, raise)
+	apply(written, hold.Pause{Direction: hold.Down, Since: noon.Add(time.Hour), Reason: "outage"})
+	if got := written.Annotations[hold.Annotation]; got != stored.Annotations[hold.Annotation] {
+		t.Errorf("the format has changed without a new version: %s", got)
+	}
+
+	if got := States(stored, noon.Add(7*time.Hour)); len(got) != 2 || got[0] != Paused || got[1] != Overdue {
+		t.Errorf("got the states %v", got)
+	}
+	if warnings := apply(stored, hold.Resume{}); warnings != "" || stored.Spec.Behavior != nil || stored.Annotations != nil {
+		t.Errorf("got %q, and %v", warnings, stored)
+	}
+	wantBounds(t, stored, 2, 4)
+}
+
+func TestARestoredBoundGivesWay(t *testing.T) {
+	lowered := withBounds(8, 20)
+	apply(lowered, hold.Pause{Direction: hold.Both, At: new(int32(3))})
+	lowered.Spec.MaxReplicas = 5
+	if got := apply(lowered, hold.Resume{}); !strings.Contains(got, "min goes to 5, not back to 8") {
+		t.Errorf("got %q", got)
+	}
+	wantBounds(t, lowered, 5, 5)
+
+	raised := withBounds(2, 4)
+	apply(raised, boost("10"))
+	raised.Spec.MinReplicas = new(int32(7))
+	if got := apply(raised, hold.Resume{}); !strings.Contains(got, "max goes to 7, not back to 4") {
+		t.Errorf("got %q", got)
+	}
+	wantBounds(t, raised, 7, 7)
+}
+
+func TestALaterPauseNeverLoosensOrMovesAnEarlierOne(t *testing.T) {
+	autoscaler := withBounds(2, 20)
+	apply(autoscaler, hold.Pause{Direction: hold.Both})
+	apply(autoscaler, hold.Pause{Direction: hold.Down})
+	if up, down := Blocked(autoscaler.Spec.Behavior); !up || !down {
+		t.Error("a one-way pause has lifted a full one")
+	}
+
+	pinned := withBounds(2, 20)
+	apply(pinned, hold.Pause{Direction: hold.Both, At: new(int32(5))})
+	if got := apply(pinned, boost("10")); !strings.Contains(got, "not boosted") {
+		t.Errorf("got %q", got)
+	}
+	wantBounds(t, pinned, 5, 5)
+	pinned.Spec.MaxReplicas = 30
+	apply(pinned, hold.Pause{Direction: hold.Both})
+	wantBounds(t, pinned, 5, 30)
+}
+
+func TestADamagedAnnotationIsRefused(t *testing.T) {
+	for _, text := range []string{"", "null", "{}", "[]", `{"version":1}`, `{"version":1,"boost":{},"min":{"set":"x"}}`} {
+		autoscaler := withBounds(2, 4)
+		autoscaler.Annotations = map[string]string{hold.Annotation: text}
+		if _, err := hold.Apply(Holdable{autoscaler}, hold.Resume{}); err == nil {
+			t.Errorf("%q was accepted", text)
+		}
+	}
+}

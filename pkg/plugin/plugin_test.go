@@ -1,0 +1,100 @@
+package plugin
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+)
+
+const noCluster = "no cluster is chosen"
+
+// run has no kubeconfig, so a command that gets as far as connecting says noCluster.
+func run(t *testing.T, args ...string) (code int, stdout, stderr string) {
+	t.Helper()
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("XDG_STATE_HOME", home)
+	t.Setenv("KUBECONFIG", filepath.Join(home, "absent"))
+	t.Setenv("KUBERNETES_SERVICE_HOST", "")
+	streams, _, out, errOut := genericiooptions.NewTestIOStreams()
+	code = Main(t.Context(), append([]string{"kubectl-autoscale_plus"}, args...), streams)
+	return code, out.String(), errOut.String()
+}
+
+func TestMistakesGetOneLineAndNeedNoCluster(t *testing.T) {
+	for line, hint := range map[string]string{
+		"hpa sett web --max=3":                                     "did you mean get or set?",
+		"hpa set web --maximum=3":                                  "see `kubectl autoscale-plus hpa set --help`",
+		"hpa set web":                                              "nothing to set",
+		"hpa set --max=3":                                          "no objects are chosen",
+		"hpa set -A --max=3":                                       "no objects are chosen",
+		"hpa set web -A --max=3":                                   "NAMESPACE/NAME",
+		"hpa set web --all --max=3":                                "one way only",
+		"hpa set --selector= --max=3 --yes":                        "expected a label selector",
+		"hpa set --all --max=3":                                    "--yes",
+		"hpa set web --max=abc":                                    `"abc" for "--max"`,
+		"hpa set web --max=0":                                      "at least 1",
+		"hpa set web --max=4294967297":                             "too large",
+		"hpa set web --min=5 --max=3":                              "--min=5 is above --max=3",
+		"hpa set web --cpu=70%%":                                   "whole percentage",
+		"hpa set web --cpu=70% --cpu-percent=60":                   "named twice",
+		"hpa set web --cpu=70% --remove-metric=cpu":                "named twice",
+		"hpa set web --label=a=b,c=d":                              "repeat the flag",
+		"hpa set web --annotation=autoscale-plus/x=":               "by the plugin itself",
+		"hpa set web --target=web":                                 "TYPE/NAME",
+		"hpa set web --max=3 --local":                              "-f",
+		"hpa set web --max=3 --dry-run=maybe":                      "client, server, none",
+		"hpa set web --max=3 --dry-run=server -o=patch":            "never do",
+		"hpa set web --max=3 -o=xml":                               "not a format",
+		"hpa set web --max=3 -o=jsonpath={":                        "jsonpath",
+		"hpa set web --max=3 --concurrency=0":                      "from 1",
+		"hpa set web --max=3 --timeout=1m":                         "--wait",
+		"hpa create --max=3":                                       "TYPE/NAME",
+		"hpa create web --max=3":                                   "TYPE/NAME",
+		"hpa create deploy/web":                                    "--max is required",
+		"hpa create deploy/web --max=2x":                           "plain numbers",
+		"hpa create deploy/web --max=3 --name=a --generate-name=b": "exclude each other",
+		"hpa pause web --at=0":                                     "kubectl scale",
+		"hpa pause web --at=3 --direction=up":                      "both directions",
+		"hpa boost web":                                            "--min is required",
+		"hpa boost web --min=-1":                                   "only raises",
+		"hpa boost web --min=2x --for=6":                           "with its unit",
+		"hpa resume":                                               "no objects are chosen",
+		"undo latest":                                              "not an ID",
+		"hpa get":                                                  noCluster,
+	} {
+		code, stdout, stderr := run(t, strings.Fields(line)...)
+		if code != 1 || stdout != "" || strings.Count(stderr, "\n") != 1 || !strings.Contains(stderr, hint) {
+			t.Errorf("%s: got exit code %d and %q, want one line with %q", line, code, stdout+stderr, hint)
+		}
+	}
+}
+
+func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {
+	visit(cmd)
+	for _, child := range cmd.Commands() {
+		eachCommand(child, visit)
+	}
+}
+
+func TestEveryCommandHasHelpWithCommentedExamplesThatParse(t *testing.T) {
+	eachCommand(NewCommand(genericiooptions.NewTestIOStreamsDiscard()), func(cmd *cobra.Command) {
+		code, help, _ := run(t, append(strings.Fields(cmd.CommandPath())[2:], "--help")...)
+		if code != 0 || !strings.Contains(help, "Examples:\n  # ") || !strings.Contains(help, "Usage:\n  kubectl autoscale-plus") {
+			t.Errorf("%s: got exit code %d and:\n%s", cmd.CommandPath(), code, help)
+		}
+		for example := range strings.SplitSeq(strings.NewReplacer("\\\n", "", "'", "").Replace(cmd.Example), "\n") {
+			line, isPlugin := strings.CutPrefix(example, "  kubectl autoscale-plus ")
+			if !isPlugin {
+				continue
+			}
+			found, args, err := NewCommand(genericiooptions.NewTestIOStreamsDiscard()).Find(strings.Fields(line))
+			if err != nil || found.HasSubCommands() || found.ParseFlags(args) != nil {
+				t.Errorf("the example %q does not parse", line)
+			}
+		}
+	})
+}
