@@ -116,7 +116,10 @@ func (d *delivery) lookAgain(ctx context.Context, writeErr error) *Result {
 	if d.inDoubt != nil {
 		switch step.traceIn(live) {
 		case landed:
-			return d.readBack(live)
+			result := d.readBack(live)
+			result.LateWarnings = append(result.LateWarnings, "the server did not confirm the write, but the object shows it, so it was not sent again; "+
+				"the same change by someone else at that moment would look alike")
+			return result
 		case overwritten:
 			return d.fail(fmt.Errorf("%w, and someone else has changed it since", d.inDoubt))
 		case untouched:

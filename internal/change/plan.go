@@ -54,8 +54,9 @@ type Step struct {
 	// Err is why the task cannot be done.
 	Err error
 
-	created *document.Document
-	owner   *owner.Owner
+	// created is what a create sends, and expected is that with the server's defaults.
+	created, expected *document.Document
+	owner             *owner.Owner
 }
 
 // Planner works out steps, and writes nothing.
@@ -126,10 +127,10 @@ func (s *Step) fill(ctx context.Context) error {
 		return err
 	}
 	s.Warnings = proposal.Warnings
-	switch {
-	case proposal.Wanted == s.Current:
+	switch proposal.Wanted {
+	case s.Current:
 		return nil
-	case proposal.Wanted == nil:
+	case nil:
 		s.Action = history.Delete
 	default:
 		if err := s.compare(proposal); err != nil {
@@ -160,7 +161,7 @@ func (s *Step) compare(proposal Proposal) error {
 		s.Fields = schema.Diff(verdict.current, verdict.predicted)
 	}
 	if s.Current == nil {
-		return s.planCreate(proposal.Wanted)
+		return s.planCreate(proposal.Wanted, verdict.predicted)
 	}
 	if len(s.Fields) == 0 {
 		return nil
@@ -180,12 +181,12 @@ func (s *Step) compare(proposal Proposal) error {
 	return nil
 }
 
-func (s *Step) planCreate(wanted *document.Document) (err error) {
+func (s *Step) planCreate(wanted *document.Document, predicted []byte) (err error) {
 	if s.created, err = wanted.Portable(); err != nil {
 		return err
 	}
-	body, err := s.created.JSON()
-	s.Action, s.Patch = history.Create, patch.FromNothing(body)
+	s.Action, s.Patch = history.Create, patch.FromNothing(jsonOf(s.created))
+	s.expected, err = document.FromJSON(wanted.Type, predicted)
 	return err
 }
 

@@ -34,14 +34,33 @@ func (r *Result) compareWithAnswer() {
 	}
 }
 
+func (k *Kind) knownCause(surprise patch.Field) (string, bool) {
+	if k.Explain == nil {
+		return "", false
+	}
+	return k.Explain(surprise)
+}
+
 func (k *Kind) explain(surprise patch.Field) string {
-	if k.Explain != nil {
-		if explanation, ok := k.Explain(surprise); ok {
-			return explanation
-		}
+	if cause, known := k.knownCause(surprise); known {
+		return cause
 	}
 	line := k.Line(surprise)
 	return fmt.Sprintf("the server stored %s as %s, not %s", line.Name, line.After, line.Before)
+}
+
+// unexplained returns the differences between a prediction and a live object that
+// the server is not known to make, and so are someone else's.
+func (k *Kind) unexplained(differences ...patch.Field) []patch.Field {
+	var rest []patch.Field
+	for _, difference := range differences {
+		for _, leaf := range difference.Leaves() {
+			if _, explained := k.knownCause(leaf); !explained {
+				rest = append(rest, leaf)
+			}
+		}
+	}
+	return rest
 }
 
 // trace is what an object shows of a write whose answer was lost.
@@ -63,21 +82,19 @@ func (s *Step) traceIn(live *document.Document) trace {
 	case gone:
 		return overwritten
 	}
-	var asBefore, asAfter int
+	var fromBefore, fromExpected []patch.Field
 	for _, field := range s.Fields {
-		switch value := s.Kind.Schema.Lookup(jsonOf(live), field.Path); {
-		case patch.Equal(value, field.Before):
-			asBefore++
-		case patch.Compatible(value, field.After):
-			asAfter++
-		default:
-			return overwritten
-		}
+		value := s.Kind.Schema.Lookup(jsonOf(live), field.Path)
+		fromBefore = append(fromBefore, patch.Field{Path: field.Path, Before: field.Before, After: value}.Leaves()...)
+		fromExpected = append(fromExpected, patch.Field{Path: field.Path, Before: field.After, After: value})
+	}
+	if s.Action == history.Create {
+		fromExpected = s.Kind.Schema.Diff(jsonOf(s.expected), jsonOf(live))
 	}
 	switch {
-	case asAfter == 0:
+	case len(fromBefore) == 0:
 		return untouched
-	case asBefore == 0:
+	case len(s.Kind.unexplained(fromExpected...)) == 0:
 		return landed
 	default:
 		return overwritten

@@ -35,7 +35,7 @@ func NewRecord(ctx context.Context, store history.Store, header history.Header, 
 			record.places = append(record.places, history.Place{Location: step.Backend.Location()})
 		}
 		intent, err := record.intent(step)
-		if err == nil && step.Action == history.Delete && !identified[intent.Place] {
+		if err == nil && step.Action != history.Update && !identified[intent.Place] {
 			identified[intent.Place] = true
 			record.places[intent.Place].Instance, err = step.Backend.InstanceID(ctx)
 		}
@@ -73,7 +73,8 @@ func (r *Record) intent(step *Step) (intent history.Intent, err error) {
 	intent = history.Intent{Action: step.Action, Place: r.placeOf(step), Object: step.Ref}
 	switch step.Action {
 	case history.Create:
-		intent.Document, intent.Replaces = jsonOf(step.created), step.replaces
+		intent.Replaces = step.replaces
+		intent.Document, err = portableJSON(step.expected)
 	case history.Delete:
 		intent.UID = step.Current.UID
 		intent.Document, err = portableJSON(step.Current)

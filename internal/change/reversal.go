@@ -3,7 +3,6 @@ package change
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
@@ -18,9 +17,6 @@ type reversal struct {
 	kind *Kind
 }
 
-// unconfirmed is set when the record holds a prediction, not the server's answer.
-func (r reversal) unconfirmed() bool { return r.item.Outcome == history.Unknown }
-
 func (r reversal) edit(live *document.Document) (Proposal, error) {
 	// Even --force never touches an object other than the one that was changed.
 	ours := live != nil && (r.item.UID == "" || r.Lineage.Continues(r.item.UID, live.UID))
@@ -30,9 +26,9 @@ func (r reversal) edit(live *document.Document) (Proposal, error) {
 	case live == nil && action == history.Create:
 		return Proposal{}, nil
 	case live == nil:
-		return r.missing()
+		return r.giveUp(live, "has been deleted since, so there is nothing to restore")
 	case !ours:
-		return Proposal{}, errors.New("has been deleted and created again since, so it was left alone")
+		return r.giveUp(live, "has been deleted and created again since, so it was left alone")
 	case action == history.Create:
 		return r.remove(live)
 	default:
@@ -40,13 +36,13 @@ func (r reversal) edit(live *document.Document) (Proposal, error) {
 	}
 }
 
-// missing must not pass for success by itself: the object may yet be brought
-// back, or this may be a rebuilt cluster that never had it.
-func (r reversal) missing() (Proposal, error) {
+// giveUp needs --force to pass for success: the object may yet be brought back, or
+// this may be a rebuilt cluster that never had it.
+func (r reversal) giveUp(live *document.Document, why string) (Proposal, error) {
 	if r.Force {
-		return Proposal{Warnings: []string{"has been deleted since, so there is nothing to restore"}}, nil
+		return Proposal{Wanted: live, Warnings: []string{why}}, nil
 	}
-	return Proposal{}, errors.New("has been deleted since; undo the delete first, or pass --force to go on without it")
+	return Proposal{}, errors.New(why + "; --force goes on without it")
 }
 
 func (r reversal) restore(live *document.Document) (Proposal, error) {
@@ -57,9 +53,7 @@ func (r reversal) restore(live *document.Document) (Proposal, error) {
 			continue
 		}
 		restored = append(restored, field.Reversed())
-		if asLeft := patch.Equal(now, field.After) || (r.unconfirmed() && patch.Compatible(now, field.After)); !asLeft {
-			drift = append(drift, patch.Field{Path: field.Path, Before: field.After, After: now})
-		}
+		drift = append(drift, patch.Field{Path: field.Path, Before: field.After, After: now}.Leaves()...)
 	}
 	if len(restored) == 0 {
 		return Proposal{Wanted: live}, nil
@@ -77,14 +71,7 @@ func (r reversal) restore(live *document.Document) (Proposal, error) {
 }
 
 func (r reversal) remove(live *document.Document) (Proposal, error) {
-	drift := r.kind.Schema.Diff(r.item.Document, jsonOf(live))
-	if r.unconfirmed() {
-		// What the server filled in was never recorded.
-		drift = slices.DeleteFunc(drift, func(field patch.Field) bool {
-			return field.Path.Within(patch.Spec) && (field.Before == nil || patch.Compatible(field.Before, field.After))
-		})
-	}
-	warnings, err := r.overrule(drift)
+	warnings, err := r.overrule(r.kind.Schema.Diff(r.item.Document, jsonOf(live)))
 	return Proposal{Warnings: warnings}, err
 }
 
@@ -100,10 +87,14 @@ func (r reversal) recreate(live *document.Document, ours bool) (Proposal, error)
 	if ours || len(drift) == 0 {
 		return Proposal{Wanted: live}, nil
 	}
-	return Proposal{}, fmt.Errorf("has been created again since (%s), so it was left alone; delete it to bring back the old one", r.describe(drift))
+	return r.giveUp(live, fmt.Sprintf("has been created again since (%s), so it was left alone", r.describe(drift)))
 }
 
 func (r reversal) overrule(drift []patch.Field) (warnings []string, err error) {
+	if r.item.Outcome == history.Unknown {
+		// The record holds a prediction, not the server's answer.
+		drift = r.kind.unexplained(drift...)
+	}
 	switch {
 	case len(drift) == 0:
 		return nil, nil

@@ -64,16 +64,27 @@ func (u Undo) connect(ctx context.Context, place history.Place) (backend.Backend
 		return nil, fmt.Errorf("change %d was made on %s, not on %s; choose that cluster with --context, or another change by its ID",
 			u.Entry.ID, place.Location, here)
 	}
-	instance := place.Instance
-	if instance != "" && here.Same(place.Location) {
-		if instance, err = connected.InstanceID(ctx); err != nil {
+	same := here.Same(place.Location)
+	if same && slices.ContainsFunc(u.Entry.Items, func(item history.Item) bool { return item.Action != history.Update }) {
+		if same, err = sameInstance(ctx, connected, place); err != nil {
 			return nil, err
 		}
 	}
-	if !here.Same(place.Location) || (instance != "" && instance != place.Instance) {
-		return nil, fmt.Errorf("change %d was made on another cluster than the one now at %s; `history %[1]d` shows the earlier values", u.Entry.ID, here)
+	if !same {
+		return nil, fmt.Errorf("change %d was made on %s, and the cluster now behind %s cannot be shown to be the same; `history %[1]d` shows the earlier values",
+			u.Entry.ID, place.Location, here)
 	}
 	return connected, nil
+}
+
+// sameInstance tells apart clusters that share an address, as they do behind a
+// tunnel. For a user who may not read the ID, the context's name is all there is.
+func sameInstance(ctx context.Context, connected backend.Backend, place history.Place) (bool, error) {
+	if place.Instance == "" {
+		return connected.Location().Context == place.Context, nil
+	}
+	instance, err := connected.InstanceID(ctx)
+	return instance == place.Instance, err
 }
 
 // newBatchReader returns a function that reads an item's object, nil if absent.

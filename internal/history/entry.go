@@ -4,6 +4,7 @@ package history
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -33,9 +34,12 @@ const (
 	Applied   Outcome = "applied"
 	Unchanged Outcome = "unchanged"
 	Failed    Outcome = "failed"
-	NotSent   Outcome = "not sent"
+	NotSent   Outcome = "not-sent"
 	Unknown   Outcome = "unknown"
 )
+
+// String spells the outcome for people.
+func (o Outcome) String() string { return strings.ReplaceAll(string(o), "-", " ") }
 
 // Header describes a change as a whole.
 type Header struct {
@@ -52,7 +56,8 @@ type Header struct {
 // Place is where a change was made.
 type Place struct {
 	backend.Location
-	// Instance is recorded with deletes, which leave no UID to know the place by.
+	// Instance is recorded with creates and deletes, after which there may be no
+	// object to know the place by. It is empty if the user could not read it.
 	Instance string `json:"instance,omitempty"`
 }
 
@@ -85,8 +90,8 @@ type Receipt struct {
 // Item is an Intent with its Receipt worked in.
 type Item struct {
 	Intent
-	Outcome Outcome `json:"outcome"`
-	Error   string  `json:"error,omitempty"`
+	Outcome Outcome
+	Error   string
 }
 
 // MayHaveLanded reports whether an undo has to look at the object.

@@ -98,6 +98,57 @@ func TestALaterPauseNeverLoosensOrMovesAnEarlierOne(t *testing.T) {
 	wantBounds(t, pinned, 5, 30)
 }
 
+func TestAValueSetBetweenTwoHoldsIsKept(t *testing.T) {
+	autoscaler := withBounds(2, 5)
+	apply(autoscaler, boost("8"))
+	autoscaler.Spec.MaxReplicas = 50
+	apply(autoscaler, hold.Pause{Direction: hold.Both, At: new(int32(30))})
+	if got := autoscaler.Annotations[hold.Annotation]; !strings.Contains(got, `"max":{"was":5,"set":30,"interim":50}`) {
+		t.Errorf("got %s", got)
+	}
+	if got := apply(autoscaler, hold.Resume{}); !strings.Contains(got, "kept max at 50") {
+		t.Errorf("got %q", got)
+	}
+	wantBounds(t, autoscaler, 2, 50)
+}
+
+func TestTheDeadlineOfASecondBoost(t *testing.T) {
+	hour := func(n int) time.Time {
+		if n == 0 {
+			return time.Time{}
+		}
+		return time.Date(2026, 1, 1, n, 0, 0, 0, time.UTC)
+	}
+	for name, test := range map[string]struct {
+		floor           string
+		at, until, want int
+	}{
+		"inherited":                     {"30", 2, 0, 6},
+		"not inherited once overdue":    {"30", 7, 0, 0},
+		"shortened on purpose":          {"20", 2, 3, 3},
+		"not shortened by a lesser one": {"3", 2, 3, 6},
+		"extended by a lesser one":      {"3", 2, 9, 9},
+	} {
+		autoscaler, first, second := withBounds(2, 5), boost("20"), boost(test.floor)
+		first.Since, first.Until, second.Since, second.Until = hour(1), hour(6), hour(test.at), hour(test.until)
+		apply(autoscaler, first)
+		apply(autoscaler, second)
+		if got := must(hold.Read(autoscaler)).Boost.Until; !got.Equal(hour(test.want)) {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
+func TestNothingToDoLeavesTheAnnotationAsItIs(t *testing.T) {
+	const newer = `{"version":1,"pause":{"direction":"both"},"addedLater":true}`
+	autoscaler := withBounds(2, 5)
+	autoscaler.Annotations = map[string]string{hold.Annotation: newer}
+	apply(autoscaler, hold.Resume{ExpiredAt: time.Now()})
+	if got := autoscaler.Annotations[hold.Annotation]; got != newer {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestADamagedAnnotationIsRefused(t *testing.T) {
 	for _, text := range []string{"", "null", "{}", "[]", `{"version":1}`, `{"version":1,"boost":{},"min":{"set":"x"}}`} {
 		autoscaler := withBounds(2, 4)

@@ -25,7 +25,7 @@ func TestReadsFilesAsPeopleSaveThem(t *testing.T) {
 		"typed list":      `{"apiVersion":"autoscaling/v2","kind":"HorizontalPodAutoscalerList","items":[{"metadata":{"name":"web"}}]}`,
 	} {
 		objects, err := Read([]string{"-"}, false, strings.NewReader(text))
-		if err != nil || len(objects) != 1 || objects[0].Name != "web" || objects[0].GroupVersionKind.String() != "autoscaling/v2, Kind=HorizontalPodAutoscaler" {
+		if err != nil || len(objects) != 1 || objects[0].Name != "web" || objects[0].String() != "autoscaling/v2, Kind=HorizontalPodAutoscaler" {
 			t.Errorf("%s: got %v, %v", name, objects, err)
 		}
 	}

@@ -107,27 +107,16 @@ func Equal(a, b json.RawMessage) bool {
 	return equal(gjson.ParseBytes(a), gjson.ParseBytes(b))
 }
 
-func equal(a, b gjson.Result) bool { return match(a, b, false) }
-
-// Compatible reports whether a server could have stored one value when it was
-// sent the other: it may fill in or drop keys, but it changes no value.
-func Compatible(a, b json.RawMessage) bool {
-	return match(gjson.ParseBytes(a), gjson.ParseBytes(b), true)
-}
-
-func match(a, b gjson.Result, keysMayLack bool) bool {
+func equal(a, b gjson.Result) bool {
 	switch {
 	case a.Type != b.Type:
 		return false
 	case a.Raw == b.Raw || absent(a):
 		return true
 	case a.IsObject() && b.IsObject():
-		return !slices.ContainsFunc(pairUp(objectMembers(a), objectMembers(b)), func(p pair) bool {
-			excused := keysMayLack && (absent(p.before) || absent(p.after))
-			return !excused && !match(p.before, p.after, keysMayLack)
-		})
+		return !slices.ContainsFunc(pairUp(objectMembers(a), objectMembers(b)), func(p pair) bool { return !equal(p.before, p.after) })
 	case a.IsArray() && b.IsArray():
-		return slices.EqualFunc(a.Array(), b.Array(), func(x, y gjson.Result) bool { return match(x, y, keysMayLack) })
+		return slices.EqualFunc(a.Array(), b.Array(), equal)
 	default:
 		return a.Type == gjson.String && a.Str == b.Str
 	}

@@ -60,21 +60,3 @@ func TestAFieldThatWasOnlyReadIsGuardedToo(t *testing.T) {
 		t.Error("the patch applied although b had appeared")
 	}
 }
-
-func TestCompatible(t *testing.T) {
-	for _, test := range []struct {
-		a, b string
-		want bool
-	}{
-		{`{"a":1}`, `{"a":1,"filled":2}`, true},
-		{`[{"a":1,"dropped":2}]`, `[{"a":1}]`, true},
-		{`{"a":1}`, `{"a":2}`, false},
-		{`[1]`, `[1,2]`, false},
-		{`1`, ``, false},
-		{`{}`, `[]`, false},
-	} {
-		if got := Compatible([]byte(test.a), []byte(test.b)); got != test.want {
-			t.Errorf("%s and %s: got %t", test.a, test.b, got)
-		}
-	}
-}

@@ -158,7 +158,8 @@ func TestUndoRefusesAnotherClusterAtTheSameAddress(t *testing.T) {
 	}
 	u.Inject(&proxy.Rule{Method: http.MethodGet, Fault: elsewhere})
 
-	u.fails("undo 2 --force").says("another cluster than the one now at")
-	u.fails("undo 1 --force").says("left alone")
+	u.fails("undo 2 --force").says("cannot be shown to be the same")
+	u.fails("undo 1").says("left alone")
+	u.succeeds("undo 1 --force").says("unchanged")
 	u.check(expect(len(u.Requests()) == u.sent(http.MethodGet), "it wrote: %v", u.Requests()))
 }

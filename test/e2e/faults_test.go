@@ -59,6 +59,33 @@ func TestALostReplyWithAnotherWriterIsUnknown(t *testing.T) {
 	u.hasBounds(first, 5, 10)
 }
 
+func TestUndoOfAnUnknownOutcomeSparesWhatOthersDidLater(t *testing.T) {
+	u := newUser(t, quiet, 1)
+	u.check(quiet.AddDeployment(t.Context(), u.namespace, "api", 1))
+	for _, line := range []string{"hpa set " + first + " --scale-up-window=30s", "hpa create deploy/api --max=5"} {
+		u.Inject(&proxy.Rule{Method: http.MethodPatch, Fault: proxy.Drop}, &proxy.Rule{Method: http.MethodPost, Fault: proxy.Drop})
+		u.fails(line).says("may or may not")
+		u.Inject()
+		u.succeeds(line, "--scale-down-window=15m", "--no-history")
+		theirs := u.state()
+		u.fails("undo").says("has changed since .*900")
+		u.check(expect(u.changedSince(theirs) == 0, "the undo wrote over someone else's change"))
+	}
+}
+
+// This server drops the tolerance, so the object is not quite what was predicted.
+func TestALostReplyIsRecognisedDespiteADroppedField(t *testing.T) {
+	u := newUser(t, live, 1)
+	before := u.state()
+	u.killAt(http.MethodPatch, 1, "hpa set "+first+" --scale-up-tolerance=5%")
+	u.succeeds("undo")
+	u.check(expect(u.changedSince(before) == 0, "the undo left a difference"))
+
+	u.Inject(&proxy.Rule{Method: http.MethodPatch, Times: 1, Fault: proxy.Applied(proxy.Drop)})
+	u.succeeds("hpa set --min=2x --scale-up-tolerance=5%", first).says("did not confirm").says("the server dropped")
+	u.hasBounds(first, 4, 10)
+}
+
 func TestCreateAndDeleteSurviveALostReply(t *testing.T) {
 	u := newUser(t, quiet, 0)
 	u.check(quiet.AddDeployment(t.Context(), u.namespace, "web", 1))

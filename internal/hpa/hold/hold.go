@@ -57,15 +57,20 @@ func Apply(subject Subject, action Action) (warnings []string, err error) {
 	if err != nil {
 		return nil, err
 	}
+	before := record.encode()
 	if warnings, err = action.apply(subject, record); err != nil {
 		return nil, err
 	}
-	return warnings, record.Write(subject)
+	// Writing it back unchanged would drop any key that a newer release has added.
+	if record.encode() != before {
+		record.write(subject)
+	}
+	return warnings, nil
 }
 
 // A second pause only ever adds to the first: a fleet-wide pause in one direction
 // must not lift someone's full pause.
-func (p Pause) apply(subject Subject, record *Record) (warnings []string, err error) {
+func (p Pause) apply(subject Subject, record *Record) (warnings []string, _ error) {
 	if earlier := record.Pause; earlier != nil {
 		if earlier.Direction != p.Direction {
 			if p.Direction != Both {
@@ -104,7 +109,7 @@ func (r Raise) apply(subject Subject, record *Record) (warnings []string, err er
 		return []string{fmt.Sprintf("is paused at %d, so it is not boosted; resume it first, or move it with `hpa pause --at`", count)}, nil
 	}
 	live := subject.Bounds()
-	baseFloor, baseCeiling := subject.Effective(Bounds{record.Min.original(live.Min), record.Max.original(live.Max)})
+	baseFloor, baseCeiling := subject.Effective(Bounds{record.Min.unheld(live.Min), record.Max.unheld(live.Max)})
 	_, ceiling := subject.Effective(live)
 	floor, err := r.Min.Apply(baseFloor)
 	if err != nil {
@@ -139,11 +144,23 @@ func (r Raise) apply(subject Subject, record *Record) (warnings []string, err er
 		return warnings, nil
 	}
 	if earlier := record.Boost; earlier != nil {
-		r.Since, r.Until, r.Reason = earlier.Since, cmp.Or(r.Until, earlier.Until), cmp.Or(r.Reason, earlier.Reason)
+		r.Boost = r.following(*earlier, floor < ptr.Deref(live.Min, 0))
 	}
 	record.Boost = &r.Boost
 	record.MoveBounds(subject, wanted)
 	return warnings, nil
+}
+
+// following merges a boost into the earlier one. It inherits no deadline that has
+// passed, and one that asks for less than is in force cannot bring the end nearer.
+func (b Boost) following(earlier Boost, smaller bool) Boost {
+	overdue := !earlier.Until.IsZero() && !earlier.Until.After(b.Since)
+	shortens := earlier.Until.IsZero() || b.Until.Before(earlier.Until)
+	if !overdue && (b.Until.IsZero() || (smaller && shortens)) {
+		b.Until = earlier.Until
+	}
+	b.Since, b.Reason = earlier.Since, cmp.Or(b.Reason, earlier.Reason)
+	return b
 }
 
 // Resume lifts the pause and the boost.
@@ -152,7 +169,7 @@ type Resume struct {
 	ExpiredAt time.Time
 }
 
-func (r Resume) apply(subject Subject, record *Record) (warnings []string, err error) {
+func (r Resume) apply(subject Subject, record *Record) (warnings []string, _ error) {
 	if !r.ExpiredAt.IsZero() {
 		if !record.Expired(r.ExpiredAt) {
 			return nil, nil

@@ -51,6 +51,8 @@ type Boost struct {
 type Saved[T comparable] struct {
 	Was *T `json:"was,omitempty"`
 	Set T  `json:"set"`
+	// Interim is a value that someone set between two pauses or boosts.
+	Interim *T `json:"interim,omitempty"`
 }
 
 // Read returns the object's record, which is empty if it has none.
@@ -74,17 +76,18 @@ func parse(text string) (*Record, error) {
 	return record, nil
 }
 
-// Write stores the record on the object, or removes it when nothing is held.
-func (r *Record) Write(object metav1.Object) error {
-	edit := keyvalue.Edit{Key: Annotation, Remove: !r.Active()}
+// write stores the record on the object, or removes it when nothing is held.
+func (r *Record) write(object metav1.Object) {
 	r.Version = formatVersion
-	encoded, err := json.Marshal(r)
-	if err != nil {
-		return fmt.Errorf("encoding %s: %w", Annotation, err)
-	}
-	edit.Value = string(encoded)
+	edit := keyvalue.Edit{Key: Annotation, Value: r.encode(), Remove: !r.Active()}
 	object.SetAnnotations(keyvalue.Apply(object.GetAnnotations(), edit))
-	return nil
+}
+
+// encode cannot fail: only a year beyond 9999 would make it, which neither the
+// parser nor --for can produce.
+func (r *Record) encode() string {
+	encoded, _ := json.Marshal(r)
+	return string(encoded)
 }
 
 // Active reports whether anything is paused or boosted.

@@ -1,36 +1,42 @@
 package hold
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"k8s.io/utils/ptr"
 )
 
-// original returns the value before the first pause or boost.
-func (s *Saved[T]) original(live *T) *T {
-	if s == nil {
+// unheld returns the value that the setting would have without any pause or boost.
+func (s *Saved[T]) unheld(live *T) *T {
+	if s == nil || !ptr.Equal(live, &s.Set) {
 		return live
 	}
-	return s.Was
+	return cmp.Or(s.Interim, s.Was)
 }
 
 // save notes a new value. It never overwrites the original.
 func save[T comparable](earlier *Saved[T], live, wanted *T) *Saved[T] {
-	if ptr.Equal(live, wanted) {
+	switch {
+	case ptr.Equal(live, wanted):
 		return earlier
+	case earlier == nil:
+		return &Saved[T]{Was: live, Set: *wanted}
 	}
-	return &Saved[T]{Was: earlier.original(live), Set: *wanted}
+	saved := &Saved[T]{Was: earlier.Was, Set: *wanted}
+	if unheld := earlier.unheld(live); !ptr.Equal(unheld, earlier.Was) {
+		saved.Interim = unheld
+	}
+	return saved
 }
 
-// restore returns the original, unless someone has changed the value since.
+// restore returns the original, unless someone has set another value since.
 func (s *Saved[T]) restore(name string, live *T) (value *T, warnings []string) {
-	if s == nil || ptr.Equal(live, s.Was) {
-		return live, nil
+	if value = s.unheld(live); s == nil || ptr.Equal(value, s.Was) {
+		return value, nil
 	}
-	if ptr.Equal(live, &s.Set) {
-		return s.Was, nil
-	}
-	return live, []string{fmt.Sprintf("kept %s at %s, which someone set in the meantime; it was %s before", name, spell(live), spell(s.Was))}
+	return value, []string{fmt.Sprintf("kept %s at %s, which someone set in the meantime; it was %s before", name, spell(value), spell(s.Was))}
 }
 
 func spell[T comparable](value *T) string {
@@ -51,11 +57,11 @@ func (r *Record) restoreBounds(subject Subject) []string {
 	live := subject.Bounds()
 	restoredMin, minWarnings := r.Min.restore("min", live.Min)
 	restoredMax, maxWarnings := r.Max.restore("max", live.Max)
-	restored, warnings := Bounds{restoredMin, restoredMax}, append(minWarnings, maxWarnings...)
+	restored, warnings := Bounds{restoredMin, restoredMax}, slices.Concat(minWarnings, maxWarnings)
 
 	// A restored bound gives way to one that someone set in the meantime.
 	if floor, ceiling := subject.Effective(restored); floor > ceiling {
-		if ptr.Equal(restored.Min, live.Min) {
+		if len(minWarnings) > 0 || r.Min == nil {
 			restored.Max = &floor
 			warnings = append(warnings, fmt.Sprintf("max goes to %d, not back to %d, because min is now %[1]d", floor, ceiling))
 		} else {

@@ -153,7 +153,7 @@ func ParseID(text string) (ID, error) {
 			id.Object.Kind, id.Object.APIVersion = known.Kind, known.APIVersion()
 		}
 	default:
-		return ID{}, errors.New("a metric is cpu or memory, or starts with container:, pods:, object:, external: or resource:")
+		return ID{}, errors.New("a metric is cpu or memory, or starts with container:, pods:, object:, external: or resource: and its name")
 	}
 
 	name, selector, selects := strings.Cut(rest, "{")

@@ -95,7 +95,7 @@ func (e *Editing) requests(ctx context.Context, args []string, prepare Prepare) 
 			case e.IgnoreNotFound && backend.IsNotFound(err):
 				return change.Task{}, errSkipped
 			case err != nil:
-				return change.Task{}, unreadable{err}
+				return change.Task{}, Unreadable(err)
 			}
 			return prepare(ctx, e.task(object, source))
 		}}

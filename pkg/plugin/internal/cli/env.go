@@ -6,13 +6,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"sync"
 
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/utils/ptr"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend/kube"
@@ -93,11 +93,17 @@ func (e *Env) Namespace() (namespace string, explicit bool, err error) {
 
 // Suggest returns a command of this plugin that reaches the same cluster.
 func (e *Env) Suggest(words ...string) string {
-	if kubeconfig := ptr.Deref(e.Config.KubeConfig, ""); kubeconfig != "" {
-		words = append(words, "--kubeconfig="+kubeconfig)
+	server := *e.Config.APIServer
+	if address, err := url.Parse(server); err == nil && address.User != nil {
+		address.User = nil
+		server = address.String()
 	}
-	if context := ptr.Deref(e.Config.Context, ""); context != "" {
-		words = append(words, "--context="+context)
+	for _, flag := range [][2]string{
+		{"--kubeconfig=", *e.Config.KubeConfig}, {"--context=", *e.Config.Context}, {"--cluster=", *e.Config.ClusterName}, {"--server=", server},
+	} {
+		if flag[1] != "" {
+			words = append(words, flag[0]+flag[1])
+		}
 	}
 	return shell.Plugin(words...)
 }

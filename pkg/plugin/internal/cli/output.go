@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,7 +23,7 @@ type Output struct {
 // command prints by itself.
 func AddOutputFlags(cmd *cobra.Command, extra ...string) Output {
 	output := Output{PrintFlags: get.NewGetPrintFlags()}
-	output.formats = append(extra, "wide", "json", "yaml", "name", "jsonpath=", "go-template=", "custom-columns=")
+	output.formats = slices.Concat(extra, []string{"wide", "json", "yaml", "name", "jsonpath=", "go-template=", "custom-columns="})
 	Section(cmd, "Output", func(flags *pflag.FlagSet) {
 		// On a command of its own, because kubectl's help texts run to a paragraph.
 		scratch := &cobra.Command{}

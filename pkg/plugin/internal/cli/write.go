@@ -68,8 +68,10 @@ func (w *Write) outcome(err error) error {
 	return err
 }
 
-// unreadable is a named object that could not be read. That is no fault of the
-// edit, so it does not keep the others from being written.
+// Unreadable marks the error of an object that could not be read. That is no fault
+// of the edit, so it does not keep the other objects from being written.
+func Unreadable(err error) error { return unreadable{err} }
+
 type unreadable struct{ error }
 
 func (u unreadable) Unwrap() error { return u.error }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
@@ -17,34 +16,6 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
 )
-
-var changeType = document.Type{Group: "autoscale-plus", Version: "v1alpha1", Kind: "Change"}
-
-// changeDocument is an entry as -o json prints it. Scripts rely on its fields.
-type changeDocument struct {
-	metav1.ObjectMeta `json:"metadata"`
-	Spec              changeSpec   `json:"spec"`
-	Status            changeStatus `json:"status"`
-}
-
-type changeSpec struct {
-	Command string          `json:"command"`
-	Undoes  int             `json:"undoes,omitempty"`
-	Places  []history.Place `json:"places"`
-	Items   []history.Item  `json:"items"`
-}
-
-type changeStatus struct {
-	Phase history.Status `json:"phase"`
-}
-
-func asDocument(entry *history.Entry) *document.Document {
-	return document.FromObject(changeType, &changeDocument{
-		ObjectMeta: metav1.ObjectMeta{Name: strconv.Itoa(entry.ID), CreationTimestamp: metav1.NewTime(entry.Time)},
-		Spec:       changeSpec{Command: entry.Command, Undoes: entry.Undoes, Places: entry.Places, Items: entry.Items},
-		Status:     changeStatus{Phase: entry.Status()},
-	})
-}
 
 var table = render.Table{
 	Columns: []render.Column{
@@ -56,8 +27,10 @@ var table = render.Table{
 			return nil, err
 		}
 		var contexts, servers []string
-		for _, place := range entry.Spec.Places {
-			contexts, servers = append(contexts, place.Context), append(servers, place.Endpoint)
+		for _, item := range entry.Spec.Items {
+			if !slices.Contains(servers, item.Server) {
+				contexts, servers = append(contexts, item.Context), append(servers, item.Server)
+			}
 		}
 		return []string{
 			entry.Name, render.Age(entry.CreationTimestamp.Time), string(entry.Status.Phase), strconv.Itoa(len(entry.Spec.Items)),

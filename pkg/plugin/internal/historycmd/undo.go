@@ -2,6 +2,7 @@ package historycmd
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -61,6 +62,12 @@ func (u *undoing) run(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("change %d is still being sent; wait for it, or stop it with Ctrl-C", entry.ID)
 	case entry.Undone && !u.force:
 		return fmt.Errorf("change %d has been undone already; --force restores its earlier values once more", entry.ID)
+	}
+	if namespace := *u.env.Config.Namespace; namespace != "" {
+		if other := slices.IndexFunc(entry.Items, func(item history.Item) bool { return item.Object.Namespace != namespace }); other >= 0 {
+			return fmt.Errorf("change %d touched %s, which is not in namespace %q; leave out -n, or choose another change by its ID",
+				entry.ID, entry.Items[other].Object, namespace)
+		}
 	}
 	write, err := u.writeFlags.ToWrite(u.env, cmd, render.Table{}, cli.Scope{Bulk: entry.Bulk || len(entry.Items) > 1})
 	if err != nil {

@@ -27,14 +27,16 @@ func (n *noun) newHolding(cmd *cobra.Command) *cli.Editing {
 }
 
 func (n *noun) holding(editing *cli.Editing, action hold.Action) cli.Prepare {
+	apply := func(subject hold.Subject) ([]string, error) {
+		if _, err := hold.Read(subject); err != nil {
+			return nil, cli.Unreadable(err)
+		}
+		return hold.Apply(subject, action)
+	}
 	return n.route(edits{
-		hpa: change.Modify(func(autoscaler *hpa.HPA) ([]string, error) {
-			return hold.Apply(hpa.Holdable{HPA: autoscaler}, action)
-		}, hpa.BoundsPaths...),
-		scaledObject: change.Modify(func(owner *keda.ScaledObject) ([]string, error) {
-			return hold.Apply(owner, action)
-		}, keda.BoundsPaths...),
-		finished: n.probe(editing.WriteFlags),
+		hpa:          change.Modify(func(autoscaler *hpa.HPA) ([]string, error) { return apply(hpa.Holdable{HPA: autoscaler}) }, hpa.BoundsPaths...),
+		scaledObject: change.Modify(func(owner *keda.ScaledObject) ([]string, error) { return apply(owner) }, keda.BoundsPaths...),
+		finished:     n.probe(editing.WriteFlags),
 	})
 }
 

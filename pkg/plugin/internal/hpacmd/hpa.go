@@ -46,7 +46,7 @@ func NewCommand(env *cli.Env) *cobra.Command {
 		Type:     keda.Type,
 		Rules:    change.Rules[keda.ScaledObject, *keda.ScaledObject]{Validate: keda.Validate, Warn: keda.Warn},
 		Spell:    hpa.Spell,
-		FollowUp: checkGeneratedHPA,
+		FollowUp: new(kedaCheck).followUp,
 	}
 	env.Kinds = append(env.Kinds, n.Kind, n.scaledObjects)
 

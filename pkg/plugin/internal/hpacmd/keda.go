@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
@@ -13,12 +12,6 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/keda"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
-)
-
-const (
-	// kedaGrace is how long KEDA gets to carry a change over to its HPA.
-	kedaGrace = 3 * time.Second
-	kedaPoll  = 250 * time.Millisecond
 )
 
 // edits are one command's edit of an HPA, and its equivalent for a ScaledObject.
@@ -41,7 +34,7 @@ func (n *noun) route(command edits) cli.Prepare {
 		generated := task.Current
 		if task.Ref != owner {
 			if task.Current, err = task.Backend.Get(ctx, owner); err != nil {
-				return task, fmt.Errorf("KEDA owns it, and its ScaledObject %s cannot be read: %w", owner.Name, err)
+				return task, cli.Unreadable(fmt.Errorf("KEDA owns it, and its ScaledObject %s cannot be read: %w", owner.Name, err))
 			}
 		}
 		task.Kind, task.Ref, task.Edit = n.scaledObjects, owner, warningOfDrop(command.scaledObject, generated)
@@ -141,56 +134,4 @@ func (w withStoppedScaledObjects) eachStopped(ctx context.Context, query backend
 		return nil
 	}
 	return fmt.Errorf("looking for HPAs that KEDA has paused: %w", err)
-}
-
-// checkGeneratedHPA makes sure that a direction that was switched back on really is.
-func checkGeneratedHPA(ctx context.Context, result *change.Result) (*change.Task, []string) {
-	before, err := document.Decode[keda.ScaledObject](result.Current)
-	if err != nil {
-		return nil, []string{err.Error()}
-	}
-	after, err := document.Decode[keda.ScaledObject](result.Stored)
-	if err != nil {
-		return nil, []string{err.Error()}
-	}
-	wasUp, wasDown := before.Blocked()
-	isUp, isDown := after.Blocked()
-	up, down := wasUp && !isUp, wasDown && !isDown
-	generated := document.Ref{Type: builtin.HPA, Namespace: after.Namespace, Name: after.HPAName()}
-	for up || down {
-		stillUp, stillDown, err := blockedDirections(ctx, result.Backend, generated)
-		if err != nil {
-			return nil, []string{fmt.Sprintf("could not check that the HPA %s scales again: %v", generated.Name, err)}
-		}
-		if up, down = up && stillUp, down && stillDown; (up || down) && time.Since(result.At) > kedaGrace {
-			task := result.Task
-			task.Current, task.Finished, task.Restoring = result.Stored, nil, false
-			task.Edit = change.Modify(func(owner *keda.ScaledObject) ([]string, error) {
-				owner.Enable(up, down)
-				return nil, nil
-			})
-			return &task, []string{fmt.Sprintf("KEDA has left the HPA %s disabled, so selectPolicy is now written out", generated.Name)}
-		}
-		if (up || down) && !backend.Sleep(ctx, kedaPoll) {
-			break
-		}
-	}
-	return nil, nil
-}
-
-// blockedDirections finds nothing blocked in an HPA that KEDA has yet to make anew.
-func blockedDirections(ctx context.Context, source backend.Backend, ref document.Ref) (up, down bool, err error) {
-	object, err := source.Get(ctx, ref)
-	if backend.IsNotFound(err) || (err == nil && object.Type != builtin.HPA) {
-		return false, false, nil
-	}
-	if err != nil {
-		return false, false, err
-	}
-	autoscaler, err := document.Decode[hpa.HPA](object)
-	if err != nil {
-		return false, false, err
-	}
-	up, down = hpa.Blocked(autoscaler.Spec.Behavior)
-	return up, down, nil
 }

@@ -127,7 +127,7 @@ func link(program, path string, force bool) (outcome string, err error) {
 }
 
 func sameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
+	first, firstErr := os.Stat(a) //nolint:gosec // The paths are the user's own.
 	second, secondErr := os.Stat(b)
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
