@@ -146,7 +146,7 @@ func (d *delivery) replan(ctx context.Context, live *document.Document, writeErr
 	case revised.Err != nil:
 		return d.fail(revised.Err)
 	case revised.Action == "":
-		return &Result{Step: revised, Outcome: history.Unchanged, Stored: live}
+		return &Result{Step: revised, Outcome: history.Unchanged, Stored: live, LateWarnings: d.newWarnings(revised)}
 	case revised.repeats(d.step):
 		d.anyVersion = true
 		if d.phantomRaces++; d.phantomRaces >= maxPhantomRaces {
@@ -170,13 +170,18 @@ func (d *delivery) fail(err error) *Result {
 
 func (d *delivery) readBack(stored *document.Document) *Result {
 	result := &Result{Step: d.step, Outcome: history.Applied, Stored: stored}
-	result.LateWarnings = slices.DeleteFunc(slices.Clone(d.step.Warnings), func(warning string) bool {
-		return slices.Contains(d.planned.Warnings, warning)
-	})
+	result.LateWarnings = d.newWarnings(d.step)
+	if d.step != d.planned && !d.step.repeats(d.planned) {
+		result.LateWarnings = append(result.LateWarnings, "someone changed it after it was read, so the edit was made on the new values")
+	}
 	if d.step.Action == history.Delete {
 		result.Stored = d.step.Current
 		return result
 	}
 	result.compareWithAnswer()
 	return result
+}
+
+func (d *delivery) newWarnings(step *Step) []string {
+	return slices.DeleteFunc(slices.Clone(step.Warnings), func(warning string) bool { return slices.Contains(d.planned.Warnings, warning) })
 }

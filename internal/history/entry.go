@@ -97,12 +97,23 @@ type Item struct {
 // MayHaveLanded reports whether an undo has to look at the object.
 func (i Item) MayHaveLanded() bool { return i.Outcome == Applied || i.Outcome == Unknown }
 
+// Undone is how much of a change has been taken back. It is empty at first.
+type Undone string
+
+// The extents of an undo.
+const (
+	FullyUndone  Undone = "fully"
+	PartlyUndone Undone = "partly"
+	// Redone is a change whose undo has been undone.
+	Redone Undone = "redone"
+)
+
 // Entry is one change.
 type Entry struct {
 	ID int
 	Header
 	Items   []Item
-	Undone  bool
+	Undone  Undone
 	Running bool
 }
 
@@ -111,13 +122,14 @@ type Status string
 
 // The statuses.
 const (
-	StatusRunning     Status = "Running"
-	StatusUndone      Status = "Undone"
-	StatusInterrupted Status = "Interrupted"
-	StatusPartial     Status = "Partial"
-	StatusFailed      Status = "Failed"
-	StatusUnchanged   Status = "Unchanged"
-	StatusApplied     Status = "Applied"
+	StatusRunning      Status = "Running"
+	StatusUndone       Status = "Undone"
+	StatusPartlyUndone Status = "PartlyUndone"
+	StatusInterrupted  Status = "Interrupted"
+	StatusPartial      Status = "Partial"
+	StatusFailed       Status = "Failed"
+	StatusUnchanged    Status = "Unchanged"
+	StatusApplied      Status = "Applied"
 )
 
 // Status sums up the entry's outcomes.
@@ -129,8 +141,10 @@ func (e *Entry) Status() Status {
 	switch missed := count[Failed] + count[NotSent]; {
 	case e.Running:
 		return StatusRunning
-	case e.Undone:
+	case e.Undone == FullyUndone:
 		return StatusUndone
+	case e.Undone == PartlyUndone:
+		return StatusPartlyUndone
 	case count[Unknown] > 0:
 		return StatusInterrupted
 	case missed > 0 && count[Applied] > 0:

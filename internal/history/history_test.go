@@ -83,7 +83,7 @@ func TestAFileCutAnywhereStillOpens(t *testing.T) {
 		if _, err := store.Load(1); errors.Is(err, ErrNoSuchChange) && length < strings.Index(string(whole), "\n") {
 			continue
 		}
-		if err := store.MarkUndone(1, true); err != nil || !must(store.Load(1)).Undone {
+		if err := store.Mark(1, PartlyUndone); err != nil || must(store.Load(1)).Undone != PartlyUndone {
 			t.Fatalf("cut at %d: %v", length, err)
 		}
 	}

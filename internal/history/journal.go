@@ -121,9 +121,9 @@ func (j *Journal) append(lines ...line) error {
 	return j.buffer.Flush()
 }
 
-// MarkUndone notes whether a change has been taken back. Undoing an undo puts
+// Mark notes how much of a change has been taken back. Undoing an undo puts
 // the change that it took back in force again.
-func (s Store) MarkUndone(id int, undone bool) error {
+func (s Store) Mark(id int, undone Undone) error {
 	entry, err := s.Load(id)
 	if err != nil {
 		return err
@@ -133,11 +133,12 @@ func (s Store) MarkUndone(id int, undone bool) error {
 		return err
 	}
 	// The leading newline ends a line that a crash may have left open.
-	_, err = fmt.Fprintf(file, "\n{\"undone\":%t}\n", undone)
+	_, err = fmt.Fprintf(file, "\n{\"undone\":%q}\n", undone)
 	if err := errors.Join(err, file.Close()); err != nil || entry.Undoes == 0 || entry.Undoes >= id {
 		return err
 	}
-	if err := s.MarkUndone(entry.Undoes, !undone); !errors.Is(err, ErrNoSuchChange) {
+	opposite := map[Undone]Undone{FullyUndone: Redone, Redone: FullyUndone, PartlyUndone: PartlyUndone}
+	if err := s.Mark(entry.Undoes, opposite[undone]); !errors.Is(err, ErrNoSuchChange) {
 		return err
 	}
 	return nil

@@ -30,7 +30,7 @@ func (s Store) Latest() (*Entry, error) {
 		case err != nil && latest == nil && !errors.Is(err, ErrNoSuchChange):
 			// It is newer than any candidate, so it may be the change that the user means.
 			return nil, err
-		case err == nil && !entry.Undone && entry.Undoes == 0 && entry.LastSent().After(latestSent):
+		case err == nil && entry.Undone != FullyUndone && entry.Undoes == 0 && entry.LastSent().After(latestSent):
 			latest, latestSent = entry, entry.LastSent()
 		}
 	}

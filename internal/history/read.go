@@ -18,7 +18,7 @@ type line struct {
 	Item    int      `json:"item,omitempty"`
 	Intent  *Intent  `json:"intent,omitempty"`
 	Receipt *Receipt `json:"receipt,omitempty"`
-	Undone  *bool    `json:"undone,omitempty"`
+	Undone  Undone   `json:"undone,omitempty"`
 }
 
 // errBlank is a file whose writer has not got, or never got, to the header.
@@ -76,8 +76,8 @@ func begin(first line) (*Entry, error) {
 
 func (e *Entry) add(next line) error {
 	switch known := next.Item >= 0 && next.Item < len(e.Items); {
-	case next.Undone != nil:
-		e.Undone = *next.Undone
+	case next.Undone != "":
+		e.Undone = next.Undone
 		return nil
 	case next.Intent != nil && known:
 		e.Items[next.Item] = Item{Intent: *next.Intent, Outcome: Unknown}

@@ -2,6 +2,8 @@ package hpa
 
 import (
 	"fmt"
+	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -29,7 +31,11 @@ func Warn(current, wanted *HPA) []string {
 	}
 	warnings = append(warnings, WarnBehavior(current.Spec.Behavior, wanted.Spec.Behavior)...)
 	if held, err := hold.Read(wanted); err == nil && held.Active() && overridesHold(current, wanted) {
-		warnings = append(warnings, "is "+held.Summary()+"; `hpa resume` will keep the values set now")
+		effect := "; `hpa resume` will keep the values set now"
+		if slices.Contains(holdStates(wanted, time.Time{}), Overridden) {
+			effect = ", but this change overrides that at once"
+		}
+		warnings = append(warnings, "is "+held.Summary()+effect)
 	}
 	return append(warnings, WarnLowerMax(current, wanted)...)
 }

@@ -92,6 +92,17 @@ func TestAMetricThatMovesIsStillFound(t *testing.T) {
 	u.succeeds("hpa get", first).says(`memory=\S+/90%, cpu=\S+/50%`)
 }
 
+func TestAnObjectThatChangesAfterThePlan(t *testing.T) {
+	u := newUser(t, quiet, 2)
+	u.Inject(&proxy.Rule{Method: http.MethodPatch, Times: 1, Fault: proxy.After(func() {
+		u.meddle(first, `{"spec":{"maxReplicas":40}}`)
+		u.meddle("web-00001", `{"metadata":{"labels":{"tier":null}}}`)
+	}, proxy.Forward)})
+	u.succeeds("hpa set -l tier=web --max=2x --yes --concurrency=1").says("web-00000: someone changed it").says("web-00001: no longer matches")
+	u.hasBounds(first, 2, 80)
+	u.hasBounds("web-00001", 2, 10)
+}
+
 func TestADeleteRecordsWhatWasReallyDeleted(t *testing.T) {
 	u := newUser(t, quiet, 1)
 	u.Inject(&proxy.Rule{Method: http.MethodDelete, Times: 1, Fault: proxy.After(func() { u.meddle(first, `{"spec":{"maxReplicas":33}}`) }, proxy.Forward)})

@@ -36,7 +36,7 @@ func TestConfirmationOnATerminal(t *testing.T) {
 	before := u.state()
 	for keys, code := range map[string]int{"\n": 1, "no\n": 1, "\x04": 1, "\x03": 130} {
 		p, keyboard := u.onTerminal("hpa set -l tier=web --max=2x")
-		p.says("maxReplicas: 10 -> 20").says("and 5 more").says(`Change 25 objects on sandbox \(https://.*\)\? \[y/N\]`)
+		p.says("maxReplicas: 10 -> 20").says(`web-00002 and 22 more`).says(`Change 25 objects on sandbox \(https://.*\)\? \[y/N\]`)
 		u.press(keyboard, keys)
 		p.says("nothing was changed").exits(code)
 	}
@@ -53,6 +53,16 @@ func TestConfirmationOnATerminal(t *testing.T) {
 	u.press(keyboard, "yes\n")
 	p.says("25 changed").exits(0)
 	u.check(expect(u.changedSince(before) == 0, "the undo left a difference"))
+}
+
+func TestABareUndoSaysWhichChangeBeforeItActs(t *testing.T) {
+	u := newUser(t, quiet, 1)
+	u.succeeds("hpa set --max=20", first)
+	p, keyboard := u.onTerminal("undo")
+	p.says("Undoing change 1, .* hpa set web-00000 --max=20").says(`Change 1 object .*\[y/N\]`)
+	u.press(keyboard, "n\n")
+	p.exits(1)
+	u.hasBounds(first, 2, 20)
 }
 
 func TestColourOnlyOnATerminalAndNeverWithNoColor(t *testing.T) {
@@ -78,7 +88,7 @@ func TestHostileTextNeverReachesTheTerminal(t *testing.T) {
 		{"hpa get -o json", first},
 		{"history"},
 		{"history 1"},
-		{"undo"},
+		{"undo --yes"},
 	} {
 		p, _ := u.onTerminal(args[0], args[1:]...)
 		p.says(`title.*2J.*b`).exits(0)

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -90,7 +91,10 @@ type process struct {
 }
 
 func (u *user) kubectl(args ...string) *process {
-	p := &process{t: u.T, Cmd: exec.CommandContext(u.Context(), filepath.Join(toolbox, "kubectl"), args...)}
+	// A run that hangs, at a prompt for instance, fails its own test and no other.
+	ctx, cancel := context.WithTimeout(u.Context(), 2*patience)
+	u.Cleanup(cancel)
+	p := &process{t: u.T, Cmd: exec.CommandContext(ctx, filepath.Join(toolbox, "kubectl"), args...)}
 	p.Env, p.Stdout, p.Stderr = u.env, &p.stdout, &p.stderr
 	return p
 }

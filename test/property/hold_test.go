@@ -1,6 +1,8 @@
 package property
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -12,7 +14,9 @@ import (
 )
 
 func holdAction(t *rapid.T) hold.Action {
-	switch oneOf(t, "action", "pause", "pause --at", "boost") {
+	switch oneOf(t, "action", "pause", "pause --at", "boost", "resume --keep-boost") {
+	case "resume --keep-boost":
+		return hold.Resume{KeepBoost: true}
 	case "pause":
 		return hold.Pause{Direction: oneOf(t, "direction", hold.Up, hold.Down, hold.Both)}
 	case "pause --at":
@@ -39,7 +43,8 @@ func TestResumeRestoresTheOldObjectAfterAnyPausesAndBoosts(t *testing.T) {
 		}
 		warnings := must(hold.Apply(hpa.Holdable{HPA: live}, hold.Resume{}))
 		hpa.Default(live)
-		if len(warnings) > 0 || !equality.Semantic.DeepEqual(live, old) {
+		kept := slices.ContainsFunc(warnings, func(warning string) bool { return !strings.Contains(warning, "--keep-boost") })
+		if kept || !equality.Semantic.DeepEqual(live, old) {
 			t.Fatalf("got %v and %v\nwant %v", warnings, live, old)
 		}
 	})

@@ -3,6 +3,7 @@ package hold
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,7 +29,10 @@ type Subject interface {
 }
 
 // Bounds are min and max. Nil is absent.
-type Bounds struct{ Min, Max *int32 }
+type Bounds struct {
+	Min *int32 `json:"min,omitempty"`
+	Max *int32 `json:"max,omitempty"`
+}
 
 // Direction is the way in which a pause stops scaling.
 type Direction string
@@ -80,8 +84,11 @@ func (p Pause) apply(subject Subject, record *Record) (warnings []string, _ erro
 		}
 		p.Since, p.Reason = earlier.Since, cmp.Or(p.Reason, earlier.Reason)
 		if count, pinned := record.pinnedAt(subject); pinned {
-			p.At = cmp.Or(p.At, &count)
+			p.At, p.From = cmp.Or(p.At, &count), earlier.From
 		}
+	}
+	if p.At != nil && p.From == nil && record.Boost != nil {
+		p.From = new(subject.Bounds())
 	}
 	record.Pause = &p
 	subject.Block(record)
@@ -167,6 +174,8 @@ func (b Boost) following(earlier Boost, smaller bool) Boost {
 type Resume struct {
 	// ExpiredAt, when set, limits the resume to a boost that has expired by then.
 	ExpiredAt time.Time
+	// KeepBoost lifts only the pause.
+	KeepBoost bool
 }
 
 func (r Resume) apply(subject Subject, record *Record) (warnings []string, _ error) {
@@ -179,7 +188,25 @@ func (r Resume) apply(subject Subject, record *Record) (warnings []string, _ err
 			return []string{"its boost is overdue, but it is also paused, so it is left alone; resume it by name"}, nil
 		}
 	}
-	warnings = append(record.restoreBounds(subject), subject.Unblock(record)...)
+	if r.KeepBoost && record.Boost != nil {
+		return record.liftPause(subject), nil
+	}
+	if record.Pause != nil && record.Boost != nil {
+		warnings = []string{"was boosted as well as paused, and both end; --keep-boost lifts only the pause"}
+	}
+	warnings = slices.Concat(warnings, record.restoreBounds(subject), subject.Unblock(record))
 	*record = Record{}
 	return warnings, nil
+}
+
+func (r *Record) liftPause(subject Subject) (warnings []string) {
+	if r.Pause == nil {
+		return nil
+	}
+	if count, pinned := r.pinnedAt(subject); pinned && count == *r.Pause.At && r.Pause.From != nil {
+		r.MoveBounds(subject, *r.Pause.From)
+	}
+	warnings = subject.Unblock(r)
+	r.Pause, r.Switches, r.AddedBehavior = nil, nil, false
+	return warnings
 }

@@ -35,8 +35,10 @@ type Record struct {
 type Pause struct {
 	Direction Direction `json:"direction"`
 	At        *int32    `json:"at,omitempty"`
-	Since     time.Time `json:"since"`
-	Reason    string    `json:"reason,omitempty"`
+	// From holds the boosted bounds that At has replaced.
+	From   *Bounds   `json:"from,omitempty"`
+	Since  time.Time `json:"since"`
+	Reason string    `json:"reason,omitempty"`
 }
 
 // Boost says until when the floor is raised, and why.
@@ -71,7 +73,7 @@ func parse(text string) (*Record, error) {
 	case record.Version > formatVersion:
 		return nil, fmt.Errorf("was paused or boosted by a newer release (%s has version %d); upgrade the plugin", Annotation, record.Version)
 	case err != nil || record.Version < 1 || !record.Active():
-		return nil, fmt.Errorf("the annotation %s is damaged; check the values by hand, then remove it with `hpa set --annotation %[1]s-`", Annotation)
+		return nil, fmt.Errorf("the annotation %s is damaged; check the values by hand, then remove it with `kubectl annotate`", Annotation)
 	}
 	return record, nil
 }
@@ -112,7 +114,7 @@ func (r *Record) Summary() string {
 	}
 	if boost := r.Boost; boost != nil {
 		text := "boosted"
-		if r.Min != nil {
+		if r.Min != nil && (r.Pause == nil || r.Pause.At == nil) {
 			text += fmt.Sprintf(" to %d", r.Min.Set)
 		}
 		if !boost.Until.IsZero() {

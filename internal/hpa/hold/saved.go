@@ -19,7 +19,7 @@ func (s *Saved[T]) unheld(live *T) *T {
 // save notes a new value. It never overwrites the original.
 func save[T comparable](earlier *Saved[T], live, wanted *T) *Saved[T] {
 	switch {
-	case ptr.Equal(live, wanted):
+	case ptr.Equal(live, wanted) || wanted == nil:
 		return earlier
 	case earlier == nil:
 		return &Saved[T]{Was: live, Set: *wanted}

@@ -29,6 +29,11 @@ type Setting struct {
 // impliedUnits are what `kubectl autoscale` reads a bare number as.
 var impliedUnits = map[string]string{"cpu": "m", "memory": "Mi"}
 
+var unitExamples = map[string]string{
+	"cpu":    "70% for utilization, or 500m for half a core",
+	"memory": "80% for utilization, or 512Mi for an amount",
+}
+
 var bareNumber = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
 
 // Parse reads METRIC=VALUE.
@@ -64,9 +69,12 @@ func (s *Setting) parseUtilization(digits string) error {
 
 func (s *Setting) parseAmount(value string) (err error) {
 	if unit := impliedUnits[s.Name]; unit != "" && s.IsResource() && bareNumber.MatchString(value) {
-		s.Caution = fmt.Sprintf("%s=%s has no unit, so it means %s%s for each pod, as in kubectl; for utilization write a percentage, such as 70%%",
-			s.ID, value, value, unit)
+		s.Caution = fmt.Sprintf("%s=%s has no unit, so it means %s%s for each pod, as in kubectl; write %s",
+			s.ID, value, value, unit, unitExamples[s.Name])
 		value += unit
+	}
+	if amount, milli := strings.CutSuffix(value, "m"); milli && s.measures("memory") {
+		s.Caution = fmt.Sprintf("%s=%s means thousandths of a byte; you probably want %sMi", s.ID, value, amount)
 	}
 	if s.amount, err = number.ParseQuantity(value); err != nil || s.amount.Relative() {
 		return err

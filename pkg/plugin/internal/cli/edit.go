@@ -111,7 +111,11 @@ func (e *Editing) requestsFor(objects []*document.Document, source backend.Backe
 	requests := make([]change.Request, len(objects))
 	for i, object := range objects {
 		requests[i] = change.Request{Ref: object.Ref, Prepare: func(ctx context.Context) (change.Task, error) {
-			return prepare(ctx, e.task(object, source))
+			task, err := prepare(ctx, e.task(object, source))
+			if err == nil && e.Selector != nil && task.Ref == object.Ref {
+				task.Edit = change.WhileMatching(e.Selector, task.Edit)
+			}
+			return task, err
 		}}
 	}
 	return requests

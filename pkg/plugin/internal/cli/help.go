@@ -59,12 +59,27 @@ func Group(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
 			return cmd.Help()
 		}
 		next := fmt.Sprintf("see `%s --help`", cmd.CommandPath())
-		if similar := cmd.SuggestionsFor(args[0]); len(similar) > 0 {
+		similar := commandsNamed(cmd.Root(), args[0])
+		if len(similar) == 0 {
+			similar = cmd.SuggestionsFor(args[0])
+		}
+		if len(similar) > 0 {
 			next = "did you mean " + strings.Join(similar, " or ") + "?"
 		}
 		return fmt.Errorf("unknown command %q; %s", args[0], next)
 	}
 	return cmd
+}
+
+// commandsNamed finds a verb that was typed at the wrong level.
+func commandsNamed(parent *cobra.Command, name string) (paths []string) {
+	for _, child := range parent.Commands() {
+		if child.Name() == name {
+			paths = append(paths, "`"+child.CommandPath()+"`")
+		}
+		paths = append(paths, commandsNamed(child, name)...)
+	}
+	return paths
 }
 
 // PrintHelp writes help in kubectl's order: what it does, examples, then flags.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 )
 
@@ -59,13 +60,14 @@ func (r *reading) each(ctx context.Context, source backend.Backend, knownFieldsO
 
 func (n *Noun) fetch(ctx context.Context, source backend.Backend, ref document.Ref) (*document.Document, error) {
 	object, err := source.Get(ctx, ref)
-	if backend.IsNotFound(err) {
-		return nil, &backend.Error{
-			Reason:  backend.NotFound,
-			Message: fmt.Sprintf("%s not found; `%s` lists them all", ref.Qualified(), n.Suggest(n.Name, "get", "-A")),
-		}
+	if !backend.IsNotFound(err) {
+		return object, err
 	}
-	return object, err
+	cause := ref.Qualified() + " not found"
+	if _, isType := builtin.Find(ref.Namespace); isType {
+		cause += fmt.Sprintf(" in a namespace called %q; give the name of the %s itself", ref.Namespace, n.Name)
+	}
+	return nil, &backend.Error{Reason: backend.NotFound, Message: fmt.Sprintf("%s; `%s` lists them all", cause, n.Suggest(n.Name, "get", "-A"))}
 }
 
 func (r *reading) finish(found int, unread []error) error {

@@ -148,6 +148,7 @@ func (w *Write) report(results []*change.Result) error {
 			problems.add(result.Ref, result.Failure.Error())
 		}
 		w.failed = w.failed || !result.Succeeded()
+		w.applied = w.applied || (w.Sends() && result.Outcome == history.Applied)
 	}
 	if printErr == nil {
 		printErr = w.flush()

@@ -23,7 +23,8 @@ const selectionHeading = "Choosing objects"
 
 // Selection is the flags that choose objects.
 type Selection struct {
-	Selector           string
+	// Selector is nil unless -l was given.
+	Selector           labels.Selector
 	All, AllNamespaces bool
 	Filenames          []string
 	Recursive          bool
@@ -36,7 +37,7 @@ type Selection struct {
 // AddFlags adds the flags that every verb has.
 func (s *Selection) AddFlags(cmd *cobra.Command) {
 	Section(cmd, selectionHeading, func(flags *pflag.FlagSet) {
-		flags.VarP(Parsed("SELECTOR", parseSelector, func(text string) { s.Selector = text }), "selector", "l", "Those with these labels, such as tier=web")
+		flags.VarP(Parsed("SELECTOR", parseSelector, func(selector labels.Selector) { s.Selector = selector }), "selector", "l", "Those with these labels, such as tier=web")
 		flags.BoolVar(&s.All, "all", false, "All in the namespace")
 		flags.BoolVarP(&s.AllNamespaces, "all-namespaces", "A", false, "Look in every namespace")
 		flags.StringSliceVarP(&s.Filenames, "filename", "f", nil, "Those in a `FILE` or directory; - is stdin")
@@ -60,11 +61,12 @@ func (s *Selection) AddIgnoreNotFoundFlag(cmd *cobra.Command) {
 }
 
 // An empty selector matches everything, and is most often an unset shell variable.
-func parseSelector(text string) (string, error) {
-	if selector, err := labels.Parse(text); err != nil || selector.Empty() {
-		return "", errors.New("expected a label selector, such as tier=web or 'env in (a,b)'")
+func parseSelector(text string) (labels.Selector, error) {
+	selector, err := labels.Parse(text)
+	if err != nil || selector.Empty() {
+		return nil, errors.New("expected a label selector, such as tier=web or 'env in (a,b)'")
 	}
-	return text, nil
+	return selector, nil
 }
 
 // Bulk reports whether a selector chooses the objects, as opposed to their names.
@@ -72,13 +74,13 @@ func (s *Selection) Bulk(names []string) bool { return len(names) == 0 && len(s.
 
 // Validate checks that exactly one way of choosing is used.
 func (s *Selection) Validate(names []string) error {
-	named, files, selected := len(names) > 0, len(s.Filenames) > 0, s.Selector != "" || s.All
+	named, files, selected := len(names) > 0, len(s.Filenames) > 0, s.Selector != nil || s.All
 	switch {
 	case s.Local && !files:
 		return errors.New("--local works on files; name them with -f")
 	case (named && files) || (named && selected) || (files && selected):
 		return errors.New("choose objects in one way only: by name, with -f, or with -l or --all")
-	case s.All && s.Selector != "":
+	case s.All && s.Selector != nil:
 		return errors.New("--all and -l exclude each other; leave out --all")
 	case s.AllNamespaces && slices.ContainsFunc(names, func(name string) bool { return !strings.Contains(name, "/") }):
 		return errors.New("-A cannot look for a name; write NAMESPACE/NAME, or use -l or --all")
@@ -90,7 +92,10 @@ func (s *Selection) Validate(names []string) error {
 
 // Query returns the query of a bulk selection.
 func (s *Selection) Query(env *Env, objectType document.Type) (query backend.Query, err error) {
-	query = backend.Query{Type: objectType, LabelSelector: s.Selector}
+	query = backend.Query{Type: objectType}
+	if s.Selector != nil {
+		query.LabelSelector = s.Selector.String()
+	}
 	if !s.AllNamespaces {
 		query.Namespace, _, err = env.Namespace()
 	}

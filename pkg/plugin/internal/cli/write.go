@@ -19,13 +19,13 @@ type Write struct {
 	// Nothing is said when that leaves no object.
 	Nothing string
 
-	env         *Env
-	flags       WriteFlags
-	scope       Scope
-	header      history.Header
-	printsPatch bool
-	printer     *render.Printer
-	failed      bool
+	env             *Env
+	flags           WriteFlags
+	scope           Scope
+	header          history.Header
+	printsPatch     bool
+	printer         *render.Printer
+	failed, applied bool
 }
 
 // Undoes makes this the write that takes back a change. Unlike any other, it
@@ -38,21 +38,31 @@ func (w *Write) Sends() bool { return w.flags.dryRun == dryRunNone }
 // Previews reports whether the write ends before any request that could change something.
 func (w *Write) Previews() bool { return w.flags.dryRun == dryRunClient }
 
+// Applied reports whether Run has changed any object.
+func (w *Write) Applied() bool { return w.applied }
+
 func (w *Write) mustConfirm() bool { return w.scope.Bulk && w.Sends() && !w.flags.yes }
 
 // Run plans every request, and only then sends the first.
 func (w *Write) Run(ctx context.Context, requests []change.Request) error {
-	steps, err := w.plan(ctx, requests)
+	steps, warnings, err := w.plan(ctx, requests)
 	if err != nil {
 		return err
+	}
+	confirms := w.mustConfirm() && countWrites(steps) > 0
+	if confirms {
+		w.sayPlan(steps)
+	}
+	// After the plan, so that they are still on the screen at the question.
+	warnings.reportAsWarnings(w.env)
+	if len(steps) == 0 && !w.failed && w.Nothing != "" {
+		w.env.Say(w.Nothing)
 	}
 	if w.Previews() {
 		return w.outcome(w.preview(steps))
 	}
-	if w.mustConfirm() && countWrites(steps) > 0 {
-		if err := w.confirm(ctx, steps); err != nil {
-			return err
-		}
+	if confirms && !w.env.Confirm(ctx, question(steps)) {
+		return errors.New("not confirmed; nothing was changed")
 	}
 	results, err := w.send(ctx, steps)
 	if err != nil || !w.Sends() {
@@ -79,10 +89,10 @@ func (u unreadable) Unwrap() error { return u.error }
 // errSkipped is an absent object that --ignore-not-found excuses.
 var errSkipped = errors.New("skipped")
 
-func (w *Write) plan(ctx context.Context, requests []change.Request) ([]*change.Step, error) {
+func (w *Write) plan(ctx context.Context, requests []change.Request) ([]*change.Step, remarks, error) {
 	steps := change.Planner{Concurrency: w.flags.concurrency, ForPreview: w.Previews()}.Plan(ctx, requests)
 	if ctx.Err() != nil {
-		return nil, fmt.Errorf("%w; nothing was changed", change.ErrInterrupted)
+		return nil, remarks{}, fmt.Errorf("%w; nothing was changed", change.ErrInterrupted)
 	}
 	var invalid bool
 	var problems, warnings remarks
@@ -103,13 +113,9 @@ func (w *Write) plan(ctx context.Context, requests []change.Request) ([]*change.
 		if len(requests) > 1 {
 			w.env.Say("Nothing was changed: every object must be valid before the first is written.")
 		}
-		return nil, ErrReported
+		return nil, remarks{}, ErrReported
 	}
-	warnings.reportAsWarnings(w.env)
-	if len(steps) == 0 && !w.failed && w.Nothing != "" {
-		w.env.Say(w.Nothing)
-	}
-	return steps, nil
+	return steps, warnings, nil
 }
 
 func countWrites(steps []*change.Step) (count int) {
@@ -119,26 +125,6 @@ func countWrites(steps []*change.Step) (count int) {
 		}
 	}
 	return count
-}
-
-func (w *Write) confirm(ctx context.Context, steps []*change.Step) error {
-	const shown = 20
-	writes := slices.DeleteFunc(slices.Clone(steps), func(step *change.Step) bool { return step.Action == "" })
-	for _, step := range writes[:min(len(writes), shown)] {
-		w.env.Say(fmt.Sprintf("%s %s %s", step.Action, step.Ref.Qualified(), step.Ref))
-		w.sayFields(step, step.Fields, false)
-	}
-	if len(writes) > shown {
-		w.env.Say(fmt.Sprintf("... and %d more, which --dry-run=client lists", len(writes)-shown))
-	}
-	verb := "Change"
-	if writes[0].Action == history.Delete {
-		verb = "Delete"
-	}
-	if !w.env.Confirm(ctx, fmt.Sprintf("%s %s on %s?", verb, render.Count(len(writes), "object"), writes[0].Backend.Location())) {
-		return errors.New("not confirmed; nothing was changed")
-	}
-	return nil
 }
 
 func (w *Write) send(ctx context.Context, steps []*change.Step) ([]*change.Result, error) {

@@ -1,6 +1,7 @@
 package historycmd
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -60,7 +61,7 @@ func (u *undoing) run(cmd *cobra.Command, args []string) error {
 		return err
 	case entry.Running:
 		return fmt.Errorf("change %d is still being sent; wait for it, or stop it with Ctrl-C", entry.ID)
-	case entry.Undone && !u.force:
+	case entry.Undone == history.FullyUndone && !u.force:
 		return fmt.Errorf("change %d has been undone already; --force restores its earlier values once more", entry.ID)
 	}
 	if namespace := *u.env.Config.Namespace; namespace != "" {
@@ -69,7 +70,9 @@ func (u *undoing) run(cmd *cobra.Command, args []string) error {
 				entry.ID, entry.Items[other].Object, namespace)
 		}
 	}
-	write, err := u.writeFlags.ToWrite(u.env, cmd, render.Table{}, cli.Scope{Bulk: entry.Bulk || len(entry.Items) > 1})
+	// Someone who has named no change should see which one it is first.
+	confirm := entry.Bulk || len(entry.Items) > 1 || (len(args) == 0 && u.env.Interactive())
+	write, err := u.writeFlags.ToWrite(u.env, cmd, render.Table{}, cli.Scope{Bulk: confirm})
 	if err != nil {
 		return err
 	}
@@ -81,11 +84,22 @@ func (u *undoing) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	u.env.Say(fmt.Sprintf("Undoing change %d, made %s ago: %s", entry.ID, render.Age(entry.Time), entry.Command))
-	if err := write.Run(cmd.Context(), requests); err != nil || !write.Sends() {
-		return err
+	err = write.Run(cmd.Context(), requests)
+	switch {
+	case !write.Sends():
+	case err == nil:
+		u.mark(store, entry, history.FullyUndone)
+	case write.Applied():
+		u.mark(store, entry, history.PartlyUndone)
 	}
-	if err := store.MarkUndone(entry.ID, true); err != nil {
-		u.env.Warn(fmt.Sprintf("the undo is done, but the history could not note it (%v); name the next change to undo by its ID", err))
+	if errors.Is(err, cli.ErrReported) && write.Sends() {
+		u.env.Say(fmt.Sprintf("Change %d is not fully undone. To go past it, undo an earlier one by its ID.", entry.ID))
 	}
-	return nil
+	return err
+}
+
+func (u *undoing) mark(store history.Store, entry *history.Entry, undone history.Undone) {
+	if err := store.Mark(entry.ID, undone); err != nil {
+		u.env.Warn(fmt.Sprintf("the history could not note the undo (%v); name the next change to undo by its ID", err))
+	}
 }

@@ -56,7 +56,7 @@ func (n *noun) describe(ctx context.Context, sheet render.Sheet, object *documen
 	sheet.Field("Metrics", readings(object, autoscaler)...)
 	describeBehavior(sheet, autoscaler.Spec.Behavior)
 	// KEDA wakes its targets by itself.
-	if _, owned := keda.Owner(autoscaler); !owned {
+	if _, owned := keda.Owner(autoscaler); !owned && hpa.StateOf(autoscaler) == hpa.Dormant {
 		for _, note := range explainZero(ctx, cluster, autoscaler, true) {
 			sheet.Field("Note", note)
 		}

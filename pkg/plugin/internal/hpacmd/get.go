@@ -39,7 +39,8 @@ func (n *noun) getCommand() *cobra.Command {
   Failing      the new count could not be written
   Pending      the controller has not seen it yet
   Paused, Boosted, Overdue    held until "hpa resume"
-  Overridden   paused or boosted, but someone has changed the held values`,
+  Overridden   paused or boosted, but someone has changed the held values
+  Held         paused or boosted, with a record that cannot be read`,
 		Example: cli.Examples(`
 # Every HPA in the cluster, with pauses, boosts and owners
 $ hpa get -A -o wide

@@ -131,6 +131,7 @@ $ hpa boost web --min=20 --reason=launch --wait`),
 
 func (n *noun) resumeCommand() *cobra.Command {
 	var expired bool
+	var resume hold.Resume
 	cmd := &cobra.Command{
 		Use:   "resume (NAME... | -l SELECTOR | --all | --expired)",
 		Short: "End a pause or a boost, and restore the earlier values",
@@ -143,15 +144,21 @@ from cron. It leaves an HPA alone while that is also paused.`,
 # Put every paused or boosted HPA back
 $ hpa resume -A --all
 
+# End an outage's pause, but not the launch's boost
+$ hpa resume -A --all --keep-boost
+
 # The line for cron: end the boosts that have outlasted their --for
 $ hpa resume --expired -A --yes`),
 	}
 	cli.Section(cmd, "Resume", func(flags *pflag.FlagSet) {
 		flags.BoolVar(&expired, "expired", false, "Only boosts that are overdue")
+		flags.BoolVar(&resume.KeepBoost, "keep-boost", false, "Lift only pauses, and leave boosts in force")
 	})
 	editing := n.newHolding(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		var resume hold.Resume
+		if expired && resume.KeepBoost {
+			return errors.New("--expired ends boosts and --keep-boost keeps them; give one")
+		}
 		editing.QuietUnchanged = "Nothing is paused or boosted."
 		if expired {
 			resume.ExpiredAt, editing.AllByDefault, editing.QuietUnchanged = now(), true, "Nothing is due to be resumed."

@@ -11,11 +11,12 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/hold"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/metric"
 )
 
-// inspect sends no request for an ordinary edit: only for a new target, or an
-// HPA whose target is at zero.
+// inspect sends no request for an ordinary edit: only for a new target, a boost,
+// or a target at zero.
 func (n *noun) inspect(ctx context.Context, task change.Task, wantedDocument *document.Document) ([]string, error) {
 	if wantedDocument == nil {
 		return nil, nil
@@ -30,7 +31,7 @@ func (n *noun) inspect(ctx context.Context, task change.Task, wantedDocument *do
 			return nil, err
 		}
 		if hpa.SameTarget(current, wanted) {
-			return explainZero(ctx, task.Backend, wanted, hpa.Min(wanted) > hpa.Min(current)), nil
+			return n.inspectEdit(ctx, task.Backend, current, wanted), nil
 		}
 	}
 	if task.Restoring {
@@ -89,12 +90,25 @@ func (n *noun) targetReplicas(ctx context.Context, autoscaler *hpa.HPA) (int32, 
 	return scale.Spec.Replicas, nil
 }
 
+// inspectEdit takes the count from the status, which may be one pass old. A boost
+// is a promise of pods, so there it asks the workload, if it may.
+func (n *noun) inspectEdit(ctx context.Context, source backend.Backend, current, wanted *hpa.HPA) []string {
+	replicas, known := hpa.Replicas(current)
+	raised := hpa.Min(wanted) > hpa.Min(current)
+	if raised && current.Annotations[hold.Annotation] != wanted.Annotations[hold.Annotation] {
+		if fresh, err := n.targetReplicas(ctx, wanted); err == nil {
+			replicas, known = fresh, true
+		}
+	}
+	if !known || !hpa.LeavesAtZero(wanted, replicas) {
+		return nil
+	}
+	return explainZero(ctx, source, wanted, raised)
+}
+
 // explainZero speaks up about a target at zero, if that is Flagger's doing or the
 // user expects pods.
 func explainZero(ctx context.Context, source backend.Backend, autoscaler *hpa.HPA, expectsPods bool) []string {
-	if replicas, known := hpa.Replicas(autoscaler); !known || !hpa.LeavesAtZero(autoscaler, replicas) {
-		return nil
-	}
 	if serving := servingCopy(ctx, source, autoscaler); serving != nil || !expectsPods {
 		return serving
 	}

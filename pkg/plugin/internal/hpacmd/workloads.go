@@ -31,7 +31,7 @@ func (w *workloadChoice) parse(args []string) error {
 	}
 	if len(args) > 0 && !strings.Contains(args[0], "/") {
 		w.typeName, args = args[0], slices.Clone(args[1:])
-		if len(args) == 0 && w.Selector == "" && !w.All {
+		if len(args) == 0 && w.Selector == nil && !w.All {
 			return fmt.Errorf("%q is only half of a workload; write TYPE/NAME, such as deploy/web", w.typeName)
 		}
 		for i, name := range args {
