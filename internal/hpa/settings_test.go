@@ -34,6 +34,16 @@ func TestUnsettingAFieldAddsNoBehavior(t *testing.T) {
 	}
 }
 
+func TestAMisspeltTargetTypeInAFileIsRefused(t *testing.T) {
+	autoscaler := withBounds(1, 5)
+	autoscaler.Name, autoscaler.Spec.ScaleTargetRef.Kind, autoscaler.Spec.ScaleTargetRef.Name = "web", "Deployment", "web"
+	autoscaler.Spec.Metrics = []autoscalingv2.MetricSpec{metricSpec("cpu=70%")}
+	autoscaler.Spec.Metrics[0].Resource.Target.Type = "utilization"
+	if err := Validate(autoscaler); err == nil || !strings.Contains(err.Error(), `"utilization"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestBehaviorParsers(t *testing.T) {
 	if got := FormatPolicies([]autoscalingv2.HPAScalingPolicy{must(ParsePolicy("4/15s")), must(ParsePolicy("100%/60s"))}); got != "at most 4/15s or 100%/1m" {
 		t.Errorf("got %s", got)

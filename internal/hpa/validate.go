@@ -11,6 +11,10 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/metric"
 )
 
+var targetTypes = []autoscalingv2.MetricTargetType{
+	autoscalingv2.UtilizationMetricType, autoscalingv2.ValueMetricType, autoscalingv2.AverageValueMetricType,
+}
+
 // Validate finds what the server would reject in an edited HPA. The parsers have
 // checked each value by itself; this checks how they fit together.
 func Validate(autoscaler *HPA) error {
@@ -27,8 +31,12 @@ func Validate(autoscaler *HPA) error {
 		return err
 	}
 	for i := range autoscaler.Spec.Metrics {
-		if id, target := metric.Split(&autoscaler.Spec.Metrics[i]); metric.FormatTarget(id, target) == metric.Unknown {
+		id, target := metric.Split(&autoscaler.Spec.Metrics[i])
+		if metric.FormatTarget(id, target) == metric.Unknown {
 			return fmt.Errorf("spec.metrics[%d] has no target for its type %q", i, id.Source)
+		}
+		if !slices.Contains(targetTypes, target.Type) {
+			return fmt.Errorf("the target of %s has the type %q, which is none of %v", id, target.Type, targetTypes)
 		}
 	}
 	if Min(autoscaler) == 0 && !slices.ContainsFunc(autoscaler.Spec.Metrics, isTotal) {

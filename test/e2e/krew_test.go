@@ -16,7 +16,7 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/test/sandbox"
 )
 
-func (u *user) runIn(dir string, env []string, program string, args ...string) string {
+func (u *user) runIn(dir string, env []string, program string, args ...string) {
 	u.Helper()
 	command := exec.CommandContext(u.Context(), program, args...)
 	command.Dir, command.Env = dir, env
@@ -24,7 +24,6 @@ func (u *user) runIn(dir string, env []string, program string, args ...string) s
 	if err != nil {
 		u.Fatalf("%s %v: %v\n%s", program, args, err, output)
 	}
-	return string(output)
 }
 
 func (u *user) rewrite(from, to string, edit func(string) string) {

@@ -56,6 +56,25 @@ func mayWrite(edit hpa.Settings) []string {
 	return pointers
 }
 
+func touchesOnlyWhatWasNamed(t *rapid.T, old *hpa.HPA, edit hpa.Settings, operations patch.Patch, patched []byte) {
+	for _, operation := range operations {
+		allowed := func(pointer string) bool {
+			createsParent := string(operation.Value) == "{}" && strings.HasPrefix(pointer, operation.Path)
+			return createsParent || strings.HasPrefix(operation.Path, pointer)
+		}
+		if operation.Op != "test" && !slices.ContainsFunc(mayWrite(edit), allowed) {
+			t.Fatalf("%s %s was not asked for", operation.Op, operation.Path)
+		}
+	}
+	for _, spec := range old.Spec.Metrics {
+		id, _ := metric.Split(&spec)
+		named := slices.ContainsFunc(edit.RemoveMetrics, id.Matches) || slices.ContainsFunc(edit.Metrics, func(s metric.Setting) bool { return s.Matches(id) })
+		if !named && !bytes.Contains(patched, must(json.Marshal(spec))) {
+			t.Fatalf("the metric %s has changed", id)
+		}
+	}
+}
+
 func TestThePatchGivesTheEditedObjectAndTouchesNothingElse(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		old, edit := storedHPA(t), settings(t)
@@ -77,23 +96,7 @@ func TestThePatchGivesTheEditedObjectAndTouchesNothingElse(t *testing.T) {
 		if !equality.Semantic.DeepEqual(decode(patched), edited) || bytes.Count(patched, []byte(unknownField)) != 4 {
 			t.Fatalf("got %s\nwant %s", patched, must(json.Marshal(edited)))
 		}
-		for _, operation := range step.Patch {
-			allowed := func(pointer string) bool {
-				createsParent := string(operation.Value) == "{}" && strings.HasPrefix(pointer, operation.Path)
-				return createsParent || strings.HasPrefix(operation.Path, pointer)
-			}
-			if operation.Op != "test" && !slices.ContainsFunc(mayWrite(edit), allowed) {
-				t.Fatalf("%s %s was not asked for", operation.Op, operation.Path)
-			}
-		}
-		for _, spec := range old.Spec.Metrics {
-			id, _ := metric.Split(&spec)
-			named := slices.ContainsFunc(edit.RemoveMetrics, id.Matches) || slices.ContainsFunc(edit.Metrics, func(s metric.Setting) bool { return s.Matches(id) })
-			if !named && !bytes.Contains(patched, must(json.Marshal(spec))) {
-				t.Fatalf("the metric %s has changed", id)
-			}
-		}
-
+		touchesOnlyWhatWasNamed(t, old, edit, step.Patch, patched)
 		if _, err := step.Patch.Apply(patched); (err == nil) != (len(step.Patch) == 0) {
 			t.Fatalf("sending %v a second time gave %v", step.Patch, err)
 		}

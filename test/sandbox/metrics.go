@@ -55,11 +55,11 @@ func (c *Cluster) serveMetrics(ctx context.Context, api metricsAPI) error {
 		server.CloseClientConnections()
 		server.Close()
 	})
-	manifests := metricsService
+	manifests := []string{metricsService}
 	for _, served := range metricsAPIs {
-		manifests += fmt.Sprintf(apiService, served.Group, served.Version, server.Listener.Addr().(*net.TCPAddr).Port)
+		manifests = append(manifests, fmt.Sprintf(apiService, served.Group, served.Version, server.Listener.Addr().(*net.TCPAddr).Port))
 	}
-	if err := c.Kubectl(ctx, manifests, "create", "-f", "-"); err != nil {
+	if err := c.Kubectl(ctx, strings.Join(manifests, "\n"), "create", "-f", "-"); err != nil {
 		return err
 	}
 	return Eventually(ctx, startTimeout, func() error {

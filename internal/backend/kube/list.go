@@ -1,14 +1,9 @@
 package kube
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"net/http"
 
-	"github.com/tidwall/gjson"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -20,14 +15,6 @@ import (
 
 const pageSize = "500"
 
-var protobufMagic = []byte("k8s\x00")
-
-type page struct {
-	objects         []*document.Document
-	next            string
-	resourceVersion string
-}
-
 // List implements backend.Backend.
 func (c *Client) List(ctx context.Context, query backend.Query, visit func(*document.Document) error) error {
 	_, err := c.list(ctx, query, visit)
@@ -38,26 +25,35 @@ func (c *Client) list(ctx context.Context, query backend.Query, visit func(*docu
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	// The next page is on its way while this one is visited.
+	// The next page is on its way while this one is decoded and visited.
 	pages := make(chan page)
 	var fetchErr error
 	go func() {
 		defer close(pages)
 		fetchErr = c.fetchPages(ctx, query, pages)
 	}()
+	var last *document.Document
 	for page := range pages {
-		for _, object := range page.objects {
-			if err := visit(object); err != nil {
+		objects, err := page.decode(query.Type)
+		if err != nil {
+			return "", c.garbled(err)
+		}
+		// The server sorts by key, so what was visited already is a prefix.
+		for page.restarted && last != nil && len(objects) > 0 && objects[0].String() <= last.String() {
+			objects = objects[1:]
+		}
+		for _, last = range objects {
+			if err := visit(last); err != nil {
 				return "", err
 			}
 		}
-		resourceVersion = page.resourceVersion
+		resourceVersion = page.ResourceVersion
 	}
 	return resourceVersion, fetchErr
 }
 
 func (c *Client) fetchPages(ctx context.Context, query backend.Query, pages chan<- page) error {
-	var token, lastKey string
+	var token string
 	for {
 		request := c.collection(query).Param("limit", pageSize)
 		if token != "" {
@@ -65,25 +61,19 @@ func (c *Client) fetchPages(ctx context.Context, query backend.Query, pages chan
 		}
 		fetched, err := c.fetchPage(ctx, query, request)
 		if token != "" && backend.ReasonOf(err) == backend.Expired {
-			// A list in one piece has no token to expire. The server sorts by key, so
-			// what was delivered already is a prefix of it.
+			// A list in one piece has no token to expire.
 			fetched, err = c.fetchPage(ctx, query, c.collection(query))
-			for len(fetched.objects) > 0 && fetched.objects[0].String() <= lastKey {
-				fetched.objects = fetched.objects[1:]
-			}
+			fetched.restarted = true
 		}
 		if err != nil {
 			return err
-		}
-		if count := len(fetched.objects); count > 0 {
-			lastKey = fetched.objects[count-1].String()
 		}
 		select {
 		case pages <- fetched:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		if token = fetched.next; token == "" {
+		if token = fetched.Continue; token == "" {
 			return nil
 		}
 	}
@@ -108,54 +98,9 @@ func (c *Client) fetchPage(ctx context.Context, query backend.Query, request *re
 	if err != nil {
 		return page{}, err
 	}
-	decode := decodeJSONPage
-	if bytes.HasPrefix(body, protobufMagic) {
-		decode = decodeProtobufPage
-	}
-	decoded, err := decode(query.Type, body)
+	opened, err := openPage(body)
 	if err != nil {
 		return page{}, c.garbled(err)
 	}
-	return decoded, nil
-}
-
-func decodeJSONPage(objectType document.Type, body []byte) (page, error) {
-	if !gjson.ValidBytes(body) {
-		return page{}, errors.New("not JSON")
-	}
-	list := gjson.ParseBytes(body)
-	metadata := list.Get("metadata")
-	if !metadata.IsObject() {
-		return page{}, errors.New("not a list")
-	}
-	decoded := page{next: metadata.Get("continue").Str, resourceVersion: metadata.Get("resourceVersion").Str}
-	for _, item := range list.Get("items").Array() {
-		object, err := document.FromJSON(objectType, []byte(item.Raw))
-		if err != nil {
-			return page{}, err
-		}
-		decoded.objects = append(decoded.objects, object)
-	}
-	return decoded, nil
-}
-
-func decodeProtobufPage(objectType document.Type, body []byte) (page, error) {
-	list, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, nil)
-	if err != nil {
-		return page{}, err
-	}
-	metadata, err := meta.ListAccessor(list)
-	if err != nil {
-		return page{}, err
-	}
-	decoded := page{next: metadata.GetContinue(), resourceVersion: metadata.GetResourceVersion()}
-	err = meta.EachListItem(list, func(item runtime.Object) error {
-		object, ok := item.(metav1.Object)
-		if !ok {
-			return errors.New("an item has no metadata")
-		}
-		decoded.objects = append(decoded.objects, document.FromObject(objectType, object))
-		return nil
-	})
-	return decoded, err
+	return opened, nil
 }

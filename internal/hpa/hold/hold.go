@@ -55,6 +55,12 @@ type Action interface {
 	apply(subject Subject, record *Record) (warnings []string, err error)
 }
 
+var (
+	_ Action = Pause{}
+	_ Action = Raise{}
+	_ Action = Resume{}
+)
+
 // Apply reads the subject's record, performs the action and stores the record.
 func Apply(subject Subject, action Action) (warnings []string, err error) {
 	record, err := Read(subject)
@@ -74,7 +80,7 @@ func Apply(subject Subject, action Action) (warnings []string, err error) {
 
 // A second pause only ever adds to the first: a fleet-wide pause in one direction
 // must not lift someone's full pause.
-func (p Pause) apply(subject Subject, record *Record) (warnings []string, _ error) {
+func (p Pause) apply(subject Subject, record *Record) (warnings []string, err error) {
 	if earlier := record.Pause; earlier != nil {
 		if earlier.Direction != p.Direction {
 			if p.Direction != Both {
@@ -178,7 +184,7 @@ type Resume struct {
 	KeepBoost bool
 }
 
-func (r Resume) apply(subject Subject, record *Record) (warnings []string, _ error) {
+func (r Resume) apply(subject Subject, record *Record) (warnings []string, err error) {
 	if !r.ExpiredAt.IsZero() {
 		if !record.Expired(r.ExpiredAt) {
 			return nil, nil

@@ -56,12 +56,13 @@ func (b *bench) setAll(ctx context.Context) error {
 			return []string{"bareclient", namespace, input}, os.WriteFile(input, patches, 0o600)
 		}},
 		contender{"kubectl apply --server-side", func(context.Context) ([]string, error) {
-			return []string{"kubectl", "apply", "--server-side", "--force-conflicts", "-f", input}, b.writeManifests(input)
+			return []string{"kubectl", "apply", "--server-side", "-n", twinNamespace, "-f", input}, b.writeManifests(input)
 		}},
 	)
 	if err == nil {
 		faster, slower := results[2].over(results[0]), results[0].over(results[1])
 		verdict(faster >= 3, "%.1f times faster than kubectl apply; the target is at least 3", faster)
+		fmt.Printf("         the bare client is %.1f times faster than kubectl apply\n", results[2].over(results[1]))
 		verdict(slower <= 1.3, "%.2f times the time of the bare client; the target is at most 1.3", slower)
 	}
 	return err

@@ -24,9 +24,12 @@ import (
 )
 
 const (
-	namespace  = "fleet"
-	smallFleet = 1_000
-	largeFleet = 10_000
+	namespace = "fleet"
+	// kubectl apply gets a twin of the fleet. On shared objects, every run would
+	// first have to take the field away from the other tool's field manager.
+	twinNamespace = "twin"
+	smallFleet    = 1_000
+	largeFleet    = 10_000
 )
 
 func main() {
@@ -49,6 +52,7 @@ func run() error {
 		programs.Build(ctx, "test/cmd/bareclient", filepath.Join(b.toolbox, "bareclient")),
 		programs.Build(ctx, "test/cmd/peak", filepath.Join(b.toolbox, "peak")),
 		cluster.AddNamespace(ctx, namespace),
+		cluster.AddNamespace(ctx, twinNamespace),
 		sandbox.WriteKubeconfig(cluster.Kubeconfig, cluster.Config, namespace),
 	)
 	if err != nil {
@@ -56,9 +60,9 @@ func run() error {
 	}
 	fmt.Printf("%s/%s, %d cores, %s. Times are medians; memory is the highest peak.\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 	for _, stage := range []func(context.Context) error{
-		b.growTo(smallFleet), b.setOne, b.setAll,
+		b.applyTwins, b.setOne, b.setAll,
 		b.addStatus, b.setAll, b.setAndUndo,
-		b.growTo(largeFleet), b.addStatus, b.getAll, b.setAndUndo,
+		b.growAlone, b.addStatus, b.getAll, b.setAndUndo,
 	} {
 		if err := stage(ctx); err != nil {
 			return err
@@ -67,20 +71,33 @@ func run() error {
 	return nil
 }
 
-func (b *bench) growTo(size int) func(context.Context) error {
-	return func(ctx context.Context) error {
-		from := b.size
-		b.size, b.state = size, "new HPAs"
-		return b.cluster.AddFleet(ctx, namespace, from, size)
+func (b *bench) applyTwins(ctx context.Context) error {
+	b.size, b.state = smallFleet, "new HPAs"
+	input := filepath.Join(b.cluster.Dir, "fleet.json")
+	if err := b.writeManifests(input); err != nil {
+		return err
 	}
+	return errors.Join(
+		b.cluster.Kubectl(ctx, "", "apply", "--server-side", "-n", namespace, "-f", input),
+		b.cluster.Kubectl(ctx, "", "apply", "--server-side", "-n", twinNamespace, "-f", input),
+	)
+}
+
+func (b *bench) growAlone(ctx context.Context) error {
+	b.size = largeFleet
+	twins := b.cluster.Client.AutoscalingV2().HorizontalPodAutoscalers(twinNamespace)
+	return errors.Join(
+		twins.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}),
+		b.cluster.AddFleet(ctx, namespace, smallFleet, largeFleet),
+	)
 }
 
 // addStatus does what a controller would. It doubles an HPA's size, and with it
 // the server's work for every write.
 func (b *bench) addStatus(ctx context.Context) error {
 	b.state = "HPAs with status"
-	client := b.cluster.Client.AutoscalingV2().HorizontalPodAutoscalers(namespace)
-	list, err := client.List(ctx, metav1.ListOptions{})
+	in := b.cluster.Client.AutoscalingV2().HorizontalPodAutoscalers
+	list, err := in(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
 	}
@@ -89,7 +106,7 @@ func (b *bench) addStatus(ctx context.Context) error {
 	for _, autoscaler := range list.Items {
 		group.Go(func() error {
 			autoscaler.Status = healthyStatus()
-			_, err := client.UpdateStatus(ctx, &autoscaler, metav1.UpdateOptions{FieldManager: "kube-controller-manager"})
+			_, err := in(autoscaler.Namespace).UpdateStatus(ctx, &autoscaler, metav1.UpdateOptions{FieldManager: "kube-controller-manager"})
 			return err
 		})
 	}
