@@ -32,18 +32,19 @@ func (c *Client) list(ctx context.Context, query backend.Query, visit func(*docu
 		defer close(pages)
 		fetchErr = c.fetchPages(ctx, query, pages)
 	}()
-	var last *document.Document
+	var last document.Ref
 	for page := range pages {
 		objects, err := page.decode(query.Type)
 		if err != nil {
 			return "", c.garbled(err)
 		}
 		// The server sorts by key, so what was visited already is a prefix.
-		for page.restarted && last != nil && len(objects) > 0 && objects[0].String() <= last.String() {
+		for page.restarted && len(objects) > 0 && objects[0].String() <= last.String() {
 			objects = objects[1:]
 		}
-		for _, last = range objects {
-			if err := visit(last); err != nil {
+		for _, object := range objects {
+			last = object.Ref
+			if err := visit(object); err != nil {
 				return "", err
 			}
 		}
