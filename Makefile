@@ -2,6 +2,9 @@
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
+# The linter caches paths, so a cache shared between clones breaks its exclusions.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/golangci-lint
+
 # Prints the path of a program, which it installs on first use.
 TOOL = go -C test run ./cmd/tool
 GOBIN = $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)
@@ -33,4 +36,4 @@ dist:
 	go run ./tools/krewmanifest -download-url="$(DOWNLOAD_URL)"
 
 clean:
-	rm -rf bin dist
+	rm -rf .cache bin dist
