@@ -35,7 +35,7 @@ func (u Undo) Requests(ctx context.Context) ([]Request, error) {
 			return nil, err
 		}
 	}
-	items := slices.DeleteFunc(slices.Clone(u.Entry.Items), func(item history.Item) bool { return !item.MayHaveLanded() })
+	items := slices.DeleteFunc(slices.Clone(u.Entry.Items), func(item history.Item) bool { return !item.Outcome.MayHaveLanded() })
 	read := newBatchReader(ctx, backends, items)
 	requests := make([]Request, len(items))
 	for i, item := range items {

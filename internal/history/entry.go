@@ -38,6 +38,9 @@ const (
 	Unknown   Outcome = "unknown"
 )
 
+// MayHaveLanded reports whether an undo has to look at the object.
+func (o Outcome) MayHaveLanded() bool { return o == Applied || o == Unknown }
+
 // String spells the outcome for people.
 func (o Outcome) String() string { return strings.ReplaceAll(string(o), "-", " ") }
 
@@ -93,9 +96,6 @@ type Item struct {
 	Outcome Outcome
 	Error   string
 }
-
-// MayHaveLanded reports whether an undo has to look at the object.
-func (i Item) MayHaveLanded() bool { return i.Outcome == Applied || i.Outcome == Unknown }
 
 // Undone is how much of a change has been taken back. It is empty at first.
 type Undone string
@@ -164,7 +164,7 @@ func (e *Entry) Status() Status {
 func (e *Entry) LastSent() time.Time {
 	var last time.Time
 	for _, item := range e.Items {
-		if item.MayHaveLanded() && item.Time.After(last) {
+		if item.Outcome.MayHaveLanded() && item.Time.After(last) {
 			last = item.Time
 		}
 	}

@@ -60,7 +60,7 @@ func (s Store) Lineage(after int) Lineage {
 			continue
 		}
 		for _, item := range entry.Items {
-			if item.Replaces != "" && item.MayHaveLanded() {
+			if item.Replaces != "" && item.Outcome.MayHaveLanded() {
 				lineage.successors[item.Replaces] = append(lineage.successors[item.Replaces], item.UID)
 			}
 		}

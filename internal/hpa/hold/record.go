@@ -57,13 +57,20 @@ type Saved[T comparable] struct {
 	Interim *T `json:"interim,omitempty"`
 }
 
+// UnreadableError is an annotation that is damaged, or from a newer release.
+type UnreadableError struct{ error }
+
 // Read returns the object's record, which is empty if it has none.
 func Read(object metav1.Object) (*Record, error) {
 	text, found := object.GetAnnotations()[Annotation]
 	if !found {
 		return &Record{}, nil
 	}
-	return parse(text)
+	record, err := parse(text)
+	if err != nil {
+		return nil, UnreadableError{err}
+	}
+	return record, nil
 }
 
 func parse(text string) (*Record, error) {

@@ -15,9 +15,9 @@ import (
 type Editing struct {
 	Selection
 	*WriteFlags
-	// QuietUnchanged leaves out of a bulk write the objects that need none, and
-	// is what is said when that leaves nothing.
-	QuietUnchanged string
+	// NothingToDo, when set, makes a bulk write leave out the objects that need no
+	// change, and is what is said when that leaves none.
+	NothingToDo string
 
 	noun *Noun
 }
@@ -42,13 +42,13 @@ func (e *Editing) Begin(cmd *cobra.Command, args []string) (*Write, error) {
 		return nil, err
 	}
 	write, err := e.ToWrite(e.noun.Env, cmd, e.noun.Table, Scope{Bulk: e.Bulk(args), Local: e.Local})
-	if err == nil && e.Bulk(args) && e.QuietUnchanged != "" {
-		write.QuietUnchanged, write.Nothing = true, e.QuietUnchanged
+	if err == nil && e.Bulk(args) && e.NothingToDo != "" {
+		write.QuietUnchanged, write.Nothing = true, e.NothingToDo
 	}
 	return write, err
 }
 
-// Run is Begin, Requests and the write itself.
+// Run is Begin and then Send.
 func (e *Editing) Run(cmd *cobra.Command, args []string, prepare Prepare) error {
 	write, err := e.Begin(cmd, args)
 	if err != nil {

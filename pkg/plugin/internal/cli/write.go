@@ -157,7 +157,7 @@ func (w *Write) send(ctx context.Context, steps []*change.Step) ([]*change.Resul
 }
 
 func mayHaveLanded(result *change.Result) bool {
-	return history.Item{Outcome: result.Outcome}.MayHaveLanded()
+	return result.Outcome.MayHaveLanded()
 }
 
 // finish does what comes after the server has accepted the writes.

@@ -28,10 +28,11 @@ func (n *noun) newHolding(cmd *cobra.Command) *cli.Editing {
 
 func (n *noun) holding(editing *cli.Editing, action hold.Action) cli.Prepare {
 	apply := func(subject hold.Subject) ([]string, error) {
-		if _, err := hold.Read(subject); err != nil {
-			return nil, cli.Unreadable(err)
+		warnings, err := hold.Apply(subject, action)
+		if _, unreadable := errors.AsType[hold.UnreadableError](err); unreadable {
+			err = cli.Unreadable(err)
 		}
-		return hold.Apply(subject, action)
+		return warnings, err
 	}
 	return n.route(edits{
 		hpa:          change.Modify(func(autoscaler *hpa.HPA) ([]string, error) { return apply(hpa.Holdable{HPA: autoscaler}) }, hpa.BoundsPaths...),
@@ -159,9 +160,9 @@ $ hpa resume --expired -A --yes`),
 		if expired && resume.KeepBoost {
 			return errors.New("--expired ends boosts and --keep-boost keeps them; give one")
 		}
-		editing.QuietUnchanged = "Nothing is paused or boosted."
+		editing.NothingToDo = "Nothing is paused or boosted."
 		if expired {
-			resume.ExpiredAt, editing.AllByDefault, editing.QuietUnchanged = now(), true, "Nothing is due to be resumed."
+			resume.ExpiredAt, editing.AllByDefault, editing.NothingToDo = now(), true, "Nothing is due to be resumed."
 		}
 		return editing.Run(cmd, args, n.holding(editing, resume))
 	}
