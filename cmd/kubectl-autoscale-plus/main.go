@@ -10,6 +10,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // OIDC in kubeconfigs
 
+	_ "github.com/autoscale-plus/kubectl-autoscale-plus/cmd/kubectl-autoscale-plus/internal/untranslated"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin"
 )
 

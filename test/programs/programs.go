@@ -20,13 +20,16 @@ import (
 const (
 	kubernetesVersion = "1.34.3"
 	krewPackage       = "sigs.k8s.io/krew/cmd/krew@v0.4.3"
-	kedaModule        = "github.com/kedacore/keda/v2@v2.20.2"
+	// conda-forge's etcd is 3.4, with which the API server cannot serve lists from
+	// its cache as real clusters do. test/tools/etcd requires this version.
+	etcdVersion = "3.6.17"
+	kedaModule  = "github.com/kedacore/keda/v2@v2.20.2"
 )
 
 var condaSets = []struct{ programs, packages []string }{
 	{
-		[]string{"etcd", "kube-apiserver", "kube-controller-manager", "kubectl"},
-		[]string{"kubernetes-server=" + kubernetesVersion, "kubernetes-client=" + kubernetesVersion, "etcd"},
+		[]string{"kube-apiserver", "kube-controller-manager", "kubectl"},
+		[]string{"kubernetes-server=" + kubernetesVersion, "kubernetes-client=" + kubernetesVersion},
 	},
 	{[]string{"goreleaser"}, []string{"goreleaser=2.11.2"}},
 	{[]string{"golangci-lint"}, []string{"golangci-lint=2.12.2"}},
@@ -34,10 +37,16 @@ var condaSets = []struct{ programs, packages []string }{
 
 // Path returns where a program is, after installing it if need be.
 func Path(ctx context.Context, name string) (string, error) {
-	if name == "krew" {
+	switch name {
+	case "krew":
 		dir, err := once(filepath.Base(krewPackage), func(dir string) error {
 			_, err := goCommand(ctx, "", []string{"GOBIN=" + dir}, "install", krewPackage)
 			return err
+		})
+		return filepath.Join(dir, name), err
+	case "etcd":
+		dir, err := once(name+"-"+etcdVersion, func(dir string) error {
+			return build(ctx, "test/tools/etcd", "go.etcd.io/etcd/server/v3", filepath.Join(dir, name))
 		})
 		return filepath.Join(dir, name), err
 	}
@@ -111,10 +120,12 @@ func Root(ctx context.Context) (string, error) {
 }
 
 // Build compiles a main package, named by its path from the top of the checkout.
-func Build(ctx context.Context, path, output string) error {
+func Build(ctx context.Context, path, output string) error { return build(ctx, path, ".", output) }
+
+func build(ctx context.Context, dir, mainPackage, output string) error {
 	root, err := Root(ctx)
 	if err == nil {
-		_, err = goCommand(ctx, filepath.Join(root, path), nil, "build", "-ldflags=-s -w", "-o", output, ".")
+		_, err = goCommand(ctx, filepath.Join(root, dir), nil, "build", "-ldflags=-s -w", "-o", output, mainPackage)
 	}
 	return err
 }

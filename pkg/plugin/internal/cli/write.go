@@ -176,7 +176,7 @@ func (w *Write) finish(ctx context.Context, results []*change.Result) error {
 			return err
 		}
 	}
-	if w.flags.Wait && ctx.Err() == nil {
+	if w.flags.Wait {
 		w.wait(ctx, results)
 	}
 	return nil
