@@ -33,7 +33,7 @@ linters:
               desc: imports must not point upward
         rules-are-pure:
           files:
-            - "${config-path}/internal/{builtin,document,hpa,keda,keyvalue,number,owner,patch,shell}/**"
+            - "${config-path}/internal/{aks,builtin,capi,controlplane,document,dynamix,hpa,impact,karpenter,keda,keyvalue,nodegroup,nodepool,number,owner,patch,resourcelist,shell}/**"
           deny:
             - pkg: k8s.io/client-go
               desc: rules do no I/O

@@ -58,6 +58,9 @@ type Query struct {
 type WriteOptions struct {
 	// DryRun has the server judge the write without storing it.
 	DryRun bool
+	// Stop is closed when the user interrupts. A write that takes several requests
+	// then starts no more of them, and stops waiting.
+	Stop <-chan struct{}
 }
 
 // Precondition limits a delete to the object that was read.
@@ -99,6 +102,26 @@ func Collect(ctx context.Context, source Backend, query Query) ([]*document.Docu
 	err := source.List(ctx, query, func(object *document.Document) error {
 		all = append(all, object)
 		return nil
+	})
+	return all, err
+}
+
+// GetAs reads one object as a T.
+func GetAs[T any, P document.Object[T]](ctx context.Context, source Backend, ref document.Ref) (P, error) {
+	object, err := source.Get(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return document.Decode[T, P](object)
+}
+
+// CollectAs is Collect for objects that are wanted as a T.
+func CollectAs[T any, P document.Object[T]](ctx context.Context, source Backend, query Query) ([]P, error) {
+	var all []P
+	err := source.List(ctx, query, func(object *document.Document) error {
+		decoded, err := document.Decode[T, P](object)
+		all = append(all, decoded)
+		return err
 	})
 	return all, err
 }

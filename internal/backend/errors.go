@@ -2,7 +2,10 @@ package backend
 
 import (
 	"errors"
+	"fmt"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Reason sorts failures by what the caller may do next.
@@ -25,6 +28,11 @@ const (
 	Unreachable
 	// Uncertain means that the server may or may not have acted.
 	Uncertain
+	// Busy means that the server did not act, because another operation is running.
+	Busy
+	// Unfinished means that some of the write was or may have been done, and that
+	// sending it again could do that twice.
+	Unfinished
 )
 
 // Error is a failed request. Its message gives the cause and the next step.
@@ -33,6 +41,18 @@ type Error struct {
 	Message string
 	// RetryAfter is how long the server asked us to wait, if it did.
 	RetryAfter time.Duration
+	// UID is that of the object which an Unfinished create has made, if known.
+	UID types.UID
+}
+
+// Failure returns an Error with a formatted message.
+func Failure(reason Reason, format string, args ...any) *Error {
+	return &Error{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// NoDryRun is the answer to WriteOptions.DryRun of a backend that has none.
+func NoDryRun(provider string) *Error {
+	return Failure(Rejected, "%s has no server dry run; use --dry-run=client", provider)
 }
 
 func (e *Error) Error() string { return e.Message }

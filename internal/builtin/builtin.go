@@ -18,6 +18,10 @@ var (
 	Namespace             = document.Type{Version: "v1", Kind: "Namespace", Resource: "namespaces", ClusterScoped: true}
 	Pod                   = document.Type{Version: "v1", Kind: "Pod", Resource: "pods"}
 	Event                 = document.Type{Version: "v1", Kind: "Event", Resource: "events"}
+	Node                  = document.Type{Version: "v1", Kind: "Node", Resource: "nodes", ClusterScoped: true}
+	ConfigMap             = document.Type{Version: "v1", Kind: "ConfigMap", Resource: "configmaps"}
+	Secret                = document.Type{Version: "v1", Kind: "Secret", Resource: "secrets"}
+	CRD                   = document.Type{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition", Resource: "customresourcedefinitions", ClusterScoped: true}
 	HPA                   = document.Type{Group: "autoscaling", Version: "v2", Kind: "HorizontalPodAutoscaler", Resource: "horizontalpodautoscalers"}
 )
 

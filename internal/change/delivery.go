@@ -40,7 +40,7 @@ type delivery struct {
 
 func (d *delivery) run(ctx context.Context) *Result {
 	for ctx.Err() == nil {
-		stored, err := d.write(context.WithoutCancel(ctx))
+		stored, err := d.write(context.WithoutCancel(ctx), ctx.Done())
 		if err == nil {
 			return d.readBack(stored)
 		}
@@ -54,8 +54,8 @@ func (d *delivery) run(ctx context.Context) *Result {
 	return &Result{Step: d.step, Outcome: history.NotSent, Failure: whyStopped(ctx)}
 }
 
-func (d *delivery) write(ctx context.Context) (*document.Document, error) {
-	step, options := d.step, backend.WriteOptions{DryRun: d.sender.DryRun}
+func (d *delivery) write(ctx context.Context, stop <-chan struct{}) (*document.Document, error) {
+	step, options := d.step, backend.WriteOptions{DryRun: d.sender.DryRun, Stop: stop}
 	switch step.Action {
 	case history.Create:
 		return step.Backend.Create(ctx, step.created, options)
@@ -74,6 +74,9 @@ func (d *delivery) write(ctx context.Context) (*document.Document, error) {
 // recover returns nil when the step should be written again.
 func (d *delivery) recover(ctx context.Context, err error) *Result {
 	reason := backend.ReasonOf(err)
+	if reason == backend.Unfinished {
+		return &Result{Step: d.step, Outcome: history.Unknown, Failure: err}
+	}
 	if reason == backend.Uncertain && !d.sender.DryRun {
 		d.inDoubt = err
 	}
@@ -147,6 +150,8 @@ func (d *delivery) replan(ctx context.Context, live *document.Document, writeErr
 		return d.fail(revised.Err)
 	case revised.Action == "":
 		return &Result{Step: revised, Outcome: history.Unchanged, Stored: live, LateWarnings: d.newWarnings(revised)}
+	case (revised.Confirm != "" && d.planned.Confirm == "") || (revised.Irreversible != "" && d.planned.Irreversible == ""):
+		return d.fail(errors.New("was changed in the meantime, so that this would now do more than was shown; run the command again"))
 	case revised.repeats(d.step):
 		d.anyVersion = true
 		if d.phantomRaces++; d.phantomRaces >= maxPhantomRaces {

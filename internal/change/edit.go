@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/impact"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
 )
 
@@ -21,7 +22,11 @@ type Proposal struct {
 	// Reads are the fields that the result depends on, besides those it writes.
 	Reads    []patch.Path
 	Warnings []string
+	// Notes say what will really happen, if anything changes.
+	Notes []string
 
+	// leftOut is the part of an undo that cannot be done.
+	leftOut error
 	// exact replaces the typed diff, which would lose unknown fields of a value
 	// that an undo restores.
 	exact []patch.Field
@@ -40,6 +45,15 @@ func Modify[T any, P Object[T]](modify func(object P) (warnings []string, err er
 		wanted := P(original.DeepCopy())
 		warnings, err := modify(wanted)
 		return Proposal{Wanted: document.FromObject(current.Type, wanted), Reads: reads, Warnings: warnings}, err
+	}
+}
+
+// Noting adds what the edit's result will bring about.
+func Noting(edit Edit, consequences impact.Impact) Edit {
+	return func(current *document.Document) (Proposal, error) {
+		proposal, err := edit(current)
+		proposal.Notes, proposal.Warnings = consequences.Notes, append(proposal.Warnings, consequences.Warnings...)
+		return proposal, err
 	}
 }
 

@@ -8,30 +8,46 @@ import (
 	"fmt"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/impact"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
 )
 
 // Kind is what the path needs to know about one type of object. The functions
 // are optional.
 type Kind struct {
-	Type   document.Type
+	Type document.Type
+	// Role stands for Type in a kind whose objects may be of any type. History
+	// stores it, so it must never change.
+	Role   string
 	Schema patch.Schema
 	Rules  Judge
-	// Inspect makes the checks that need other objects.
+	// Inspect makes the checks that need other objects. wanted is nil for a delete.
 	Inspect func(ctx context.Context, task Task, wanted *document.Document) (warnings []string, err error)
 	// Spell writes a field's value for people, or returns false to show its JSON.
 	Spell func(path patch.Path, value json.RawMessage) (string, bool)
 	// Explain says why the server stored a value (After) other than the expected
 	// one (Before), or returns false to state just that.
 	Explain func(surprise patch.Field) (string, bool)
+	// Filled recognises a value (After) that the server or a controller supplies as
+	// a matter of course, which is no surprise and no one's change.
+	Filled func(difference patch.Field) bool
 	// FollowUp checks that a write had its effect. It may return a task to finish the job.
 	FollowUp func(ctx context.Context, result *Result) (next *Task, warnings []string)
+	// Discard takes the place of a delete where that only marks the object.
+	Discard Edit
+
+	// Controlled is for objects that always have a controller, which leaves edits alone.
+	Controlled bool
+	// Fleeting is for objects that a change is meant to do away with, so that an
+	// undo does not miss them.
+	Fleeting bool
 }
 
-// KindOf returns the kind for a type in any of its versions, or nil.
-func KindOf(kinds []*Kind, objectType document.Type) *Kind {
+// KindOf returns the kind of a recorded object, whatever its version, or nil.
+func KindOf(kinds []*Kind, intent history.Intent) *Kind {
 	for _, kind := range kinds {
-		if kind.Type.GroupKind() == objectType.GroupKind() {
+		if kind.Role == intent.Role && (kind.Role != "" || kind.Type.GroupKind() == intent.Object.GroupKind()) {
 			return kind
 		}
 	}
@@ -47,7 +63,7 @@ type Judge interface {
 // the objects do.
 type verdict struct {
 	current, wanted, predicted []byte
-	warnings                   []string
+	impact.Impact
 }
 
 // Object is a pointer to a kind's Go type.
@@ -56,38 +72,38 @@ type Object[T any] interface {
 	DeepCopy() *T
 }
 
-// Rules are a kind's pure functions. Every write obeys them, an undo too.
+// Rules are a kind's pure functions, each of them optional. Every write obeys
+// them, an undo too.
 type Rules[T any, P Object[T]] struct {
 	// Validate finds what the server would reject.
 	Validate func(wanted P) error
-	// Default, which is optional, fills in what the server would.
+	// Default fills in what the server would, and drops what it does not give back.
 	Default func(object P)
 	// Warn lists side effects. current is nil for a new object.
 	Warn func(current, wanted P) []string
+	// Weigh judges the move from one state to another, in which either may be nil.
+	Weigh func(current, wanted P) (impact.Impact, error)
 }
 
 // blank is what a new object is compared with, so that its spec shows field by field.
 var blank = []byte(`{"spec":{}}`)
 
-func (r Rules[T, P]) judge(currentDocument, wantedDocument *document.Document) (verdict, error) {
-	wanted, err := document.Decode[T, P](wantedDocument)
+func (r Rules[T, P]) judge(currentDocument, wantedDocument *document.Document) (result verdict, err error) {
+	if wantedDocument == nil && r.Weigh == nil {
+		return verdict{}, nil
+	}
+	current, wanted, err := document.DecodeBoth[T, P](currentDocument, wantedDocument)
 	if err != nil {
 		return verdict{}, err
 	}
-	if err := r.Validate(wanted); err != nil {
-		return verdict{}, err
+	if result.Impact, err = r.weigh(current, wanted); err != nil || wanted == nil {
+		return result, err
 	}
-	result := verdict{current: blank}
-	var current P
-	if currentDocument != nil {
-		if current, err = document.Decode[T, P](currentDocument); err != nil {
-			return verdict{}, err
-		}
+	if result.current = blank; current != nil {
 		if result.current, err = encode(current); err != nil {
 			return verdict{}, err
 		}
 	}
-	result.warnings = r.Warn(current, wanted)
 	if result.wanted, err = encode(wanted); err != nil || r.Default == nil {
 		result.predicted = result.wanted
 		return result, err
@@ -96,6 +112,19 @@ func (r Rules[T, P]) judge(currentDocument, wantedDocument *document.Document) (
 	r.Default(predicted)
 	result.predicted, err = encode(predicted)
 	return result, err
+}
+
+func (r Rules[T, P]) weigh(current, wanted P) (weight impact.Impact, err error) {
+	if wanted != nil && r.Validate != nil {
+		err = r.Validate(wanted)
+	}
+	if err == nil && r.Weigh != nil {
+		weight, err = r.Weigh(current, wanted)
+	}
+	if err == nil && wanted != nil && r.Warn != nil {
+		weight.Warnings = append(weight.Warnings, r.Warn(current, wanted)...)
+	}
+	return weight, err
 }
 
 // encode leaves out managedFields, which are half of the bytes and never compared.

@@ -6,41 +6,15 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/impact"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/owner"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
 )
 
 // ErrGone is an object that was deleted between reading and writing.
 var ErrGone = errors.New("was deleted in the meantime")
-
-// Task is one edit of one object.
-type Task struct {
-	Kind *Kind
-	// Backend is nil for a document from a file that is edited without a cluster.
-	Backend backend.Backend
-	Ref     document.Ref
-	// Current is nil when the object does not exist.
-	Current *document.Document
-	Edit    Edit
-	// Finished, which is optional, is what --wait polls.
-	Finished Probe
-	// Restoring is set when the task brings back an earlier state.
-	Restoring bool
-
-	replaces types.UID
-}
-
-// Request is an object that the user chose. Prepare may read other objects, and
-// may return a task for one of them.
-type Request struct {
-	Ref     document.Ref
-	Prepare func(ctx context.Context) (Task, error)
-}
 
 // Step is a task, planned.
 type Step struct {
@@ -49,11 +23,15 @@ type Step struct {
 	Action history.Action
 	Patch  patch.Patch
 	// Fields are the changes that the server is expected to store, defaults included.
-	Fields   []patch.Field
-	Warnings []string
+	Fields []patch.Field
+	impact.Impact
 	// Err is why the task cannot be done.
 	Err error
+	// LeftOut is why only a part of it can.
+	LeftOut error
 
+	// after is the step that must succeed first.
+	after *Step
 	// created is what a create sends, and expected is that with the server's defaults.
 	created, expected *document.Document
 	owner             *owner.Owner
@@ -67,31 +45,65 @@ type Planner struct {
 	ForPreview bool
 }
 
-// Plan returns a step for each request, in order.
+// Plan returns the steps of each request, in order.
 func (p Planner) Plan(ctx context.Context, requests []Request) []*Step {
-	steps := make([]*Step, len(requests))
+	chains := make([][]*Step, len(requests))
 	inParallel(len(requests), p.Concurrency, func(i int) {
 		task, err := requests[i].Prepare(ctx)
 		if err != nil {
-			steps[i] = &Step{Task: Task{Ref: requests[i].Ref}, Err: err}
+			chains[i] = []*Step{{Task: Task{Ref: requests[i].Ref}, Err: err}}
 			return
 		}
-		steps[i] = task.plan(ctx)
-		if steps[i].Action == history.Update && !p.ForPreview && task.Kind.FollowUp == nil {
-			task.Current.DropContent()
-		}
+		chains[i] = p.planChain(ctx, task)
 	})
-	written := make(map[document.Ref]bool, len(steps))
+	steps := slices.Concat(chains...)
+	written := make(map[document.Ref][]*Step, len(steps))
 	for _, step := range steps {
 		if step.Action == "" || step.Ref.Name == "" || step.Backend == nil {
 			continue
 		}
-		if written[step.Ref] {
+		if slices.ContainsFunc(written[step.Ref], step.overlaps) {
 			step.Action, step.Err = "", errors.New("would be written twice by this command; choose each object once")
 		}
-		written[step.Ref] = true
+		written[step.Ref] = append(written[step.Ref], step)
 	}
 	return steps
+}
+
+// planChain returns the steps that write, or else the last one. If any is invalid,
+// it returns that one alone.
+func (p Planner) planChain(ctx context.Context, first Task) (steps []*Step) {
+	for task := &first; task != nil; task = task.Then {
+		step := task.plan(ctx)
+		switch {
+		case step.Err != nil:
+			return []*Step{step}
+		case step.Action == "" && (task.Then != nil || len(steps) > 0):
+			continue
+		case step.Action == history.Update && !p.ForPreview && task.Kind.FollowUp == nil:
+			task.Current.DropContent()
+		}
+		if len(steps) > 0 {
+			// One wait covers the chain.
+			step.after = steps[len(steps)-1]
+			step.after.Finished = nil
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+// overlaps is false for two steps on different fields of one object, such as two
+// pools of one topology.
+func (s *Step) overlaps(other *Step) bool {
+	if s.Action != history.Update || other.Action != history.Update {
+		return true
+	}
+	return slices.ContainsFunc(s.Fields, func(mine patch.Field) bool {
+		return slices.ContainsFunc(other.Fields, func(theirs patch.Field) bool {
+			return mine.Path.Within(theirs.Path) || theirs.Path.Within(mine.Path)
+		})
+	})
 }
 
 // inParallel starts the calls in order.
@@ -123,21 +135,36 @@ func (t Task) plan(ctx context.Context) *Step {
 
 func (s *Step) fill(ctx context.Context) error {
 	proposal, err := s.Edit(s.Current)
+	if err == nil && proposal.Wanted == nil && s.Current != nil && s.Kind.Discard != nil {
+		s.Verb = Deleted
+		proposal, err = s.Kind.Discard(s.Current)
+	}
 	if err != nil {
 		return err
 	}
-	s.Warnings = proposal.Warnings
-	switch proposal.Wanted {
-	case s.Current:
+	s.Warnings, s.LeftOut = proposal.Warnings, proposal.leftOut
+	if proposal.Wanted == s.Current {
 		return nil
-	case nil:
-		s.Action = history.Delete
-	default:
-		if err := s.compare(proposal); err != nil {
-			return err
-		}
 	}
-	if s.Action == "" || s.Backend == nil {
+	verdict, err := s.Kind.Rules.judge(s.Current, proposal.Wanted)
+	if err != nil {
+		return err
+	}
+	if proposal.Wanted == nil {
+		s.Action = history.Delete
+	} else if err := s.compare(proposal, verdict); err != nil {
+		return err
+	}
+	if s.Action == "" {
+		s.Warnings = append(s.Warnings, verdict.Warnings...)
+		return nil
+	}
+	s.Notes = proposal.Notes
+	s.Add(verdict.Impact)
+	for i, field := range s.Fields {
+		s.Fields[i].OneWay = slices.ContainsFunc(s.OneWay, field.Path.Within)
+	}
+	if s.Backend == nil {
 		return nil
 	}
 	if err := s.findOwner(); err != nil || s.Kind.Inspect == nil {
@@ -148,12 +175,7 @@ func (s *Step) fill(ctx context.Context) error {
 	return err
 }
 
-func (s *Step) compare(proposal Proposal) error {
-	verdict, err := s.Kind.Rules.judge(s.Current, proposal.Wanted)
-	if err != nil {
-		return err
-	}
-	s.Warnings = append(s.Warnings, verdict.warnings...)
+func (s *Step) compare(proposal Proposal, verdict verdict) error {
 	schema := s.Kind.Schema
 	sent := schema.Diff(verdict.current, verdict.wanted)
 	s.Fields = sent
@@ -172,6 +194,10 @@ func (s *Step) compare(proposal Proposal) error {
 	}
 	if proposal.exact != nil {
 		sent = proposal.exact
+		if schema.Sparse {
+			// Such a kind's Go type holds only some fields of a list item that comes back.
+			s.Fields = slices.Clone(sent)
+		}
 	}
 	s.Action, s.Patch = history.Update, schema.Build(live, sent, proposal.Reads)
 	// History must hold what the server had, unknown fields included.
@@ -198,7 +224,11 @@ func (s *Step) findOwner() error {
 	if err != nil {
 		return err
 	}
-	if found, owned := owner.Find(s.Ref, metadata); owned {
+	find := owner.Find
+	if s.Kind.Controlled {
+		find = owner.FindDeployer
+	}
+	if found, owned := find(s.Ref, metadata); owned {
 		s.owner = &found
 		s.Warnings = append(s.Warnings, found.Warning())
 	}

@@ -23,7 +23,9 @@ func (r *Result) compareWithAnswer() {
 	for _, field := range r.Fields {
 		stored := r.Kind.Schema.Lookup(answer, field.Path)
 		for _, surprise := range (patch.Field{Path: field.Path, Before: field.After, After: stored}).Leaves() {
-			r.LateWarnings = append(r.LateWarnings, r.Kind.explain(surprise))
+			if !r.Kind.filled(surprise) {
+				r.LateWarnings = append(r.LateWarnings, r.Kind.explain(surprise))
+			}
 		}
 		if field.After = stored; !patch.Equal(field.Before, stored) {
 			r.Changed = append(r.Changed, field)
@@ -33,6 +35,8 @@ func (r *Result) compareWithAnswer() {
 		r.Outcome = history.Unchanged
 	}
 }
+
+func (k *Kind) filled(difference patch.Field) bool { return k.Filled != nil && k.Filled(difference) }
 
 func (k *Kind) knownCause(surprise patch.Field) (string, bool) {
 	if k.Explain == nil {
@@ -55,7 +59,7 @@ func (k *Kind) unexplained(differences ...patch.Field) []patch.Field {
 	var rest []patch.Field
 	for _, difference := range differences {
 		for _, leaf := range difference.Leaves() {
-			if _, explained := k.knownCause(leaf); !explained {
+			if _, explained := k.knownCause(leaf); !explained && !k.filled(leaf) {
 				rest = append(rest, leaf)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
@@ -70,7 +71,7 @@ func (r *Record) placeOf(step *Step) int {
 }
 
 func (r *Record) intent(step *Step) (intent history.Intent, err error) {
-	intent = history.Intent{Action: step.Action, Place: r.placeOf(step), Object: step.Ref}
+	intent = history.Intent{Action: step.Action, Place: r.placeOf(step), Object: step.Ref, Role: step.Kind.Role, Irreversible: step.Irreversible}
 	switch step.Action {
 	case history.Create:
 		intent.Replaces = step.replaces
@@ -115,6 +116,9 @@ func (r *Record) settle(planned *Step, result *Result) {
 	switch applied := result.Outcome == history.Applied; {
 	case result.Failure != nil:
 		receipt.Error = result.Failure.Error()
+		if failure, ok := errors.AsType[*backend.Error](result.Failure); ok {
+			receipt.UID = failure.UID
+		}
 	case applied && result.Action == history.Create:
 		receipt.UID = result.Stored.UID
 		receipt.Document, err = portableJSON(result.Stored)

@@ -3,6 +3,7 @@ package change
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
@@ -21,10 +22,12 @@ func (r reversal) edit(live *document.Document) (Proposal, error) {
 	// Even --force never touches an object other than the one that was changed.
 	ours := live != nil && (r.item.UID == "" || r.Lineage.Continues(r.item.UID, live.UID))
 	switch action := r.item.Action; {
+	case r.irreversible() && !r.Force && !(action == history.Delete && ours && !live.Terminating()):
+		return Proposal{}, r.cannotBeUndone()
 	case action == history.Delete:
 		return r.recreate(live, ours)
-	case live == nil && action == history.Create:
-		return Proposal{}, nil
+	case live == nil && action == history.Create, !ours && r.kind.Fleeting:
+		return Proposal{Wanted: live}, nil
 	case live == nil:
 		return r.giveUp(live, "has been deleted since, so there is nothing to restore")
 	case !ours:
@@ -34,6 +37,15 @@ func (r reversal) edit(live *document.Document) (Proposal, error) {
 	default:
 		return r.restore(live)
 	}
+}
+
+// irreversible is true when no part of the item can be taken back.
+func (r reversal) irreversible() bool {
+	return r.item.Irreversible != "" && !slices.ContainsFunc(r.item.Fields, func(field patch.Field) bool { return field.OneWay })
+}
+
+func (r reversal) cannotBeUndone() error {
+	return errors.New("cannot be undone: " + r.item.Irreversible)
 }
 
 // giveUp needs --force to pass for success: the object may yet be brought back, or
@@ -47,16 +59,21 @@ func (r reversal) giveUp(live *document.Document, why string) (Proposal, error) 
 
 func (r reversal) restore(live *document.Document) (Proposal, error) {
 	var restored, drift []patch.Field
+	var leftOut error
 	for _, field := range r.item.Fields {
-		now := r.kind.Schema.Lookup(jsonOf(live), field.Path)
-		if patch.Equal(now, field.Before) {
-			continue
+		switch now := r.kind.Schema.Lookup(jsonOf(live), field.Path); {
+		case !r.kind.Schema.Reaches(jsonOf(live), field.Path):
+			return r.giveUp(live, fmt.Sprintf("no longer has the item with %s, so there is nothing to restore", field.Path))
+		case patch.Equal(now, field.Before):
+		case field.OneWay:
+			leftOut = fmt.Errorf("%s %w", r.kind.Line(field).Name, r.cannotBeUndone())
+		default:
+			restored = append(restored, field.Reversed())
+			drift = append(drift, patch.Field{Path: field.Path, Before: field.After, After: now}.Leaves()...)
 		}
-		restored = append(restored, field.Reversed())
-		drift = append(drift, patch.Field{Path: field.Path, Before: field.After, After: now}.Leaves()...)
 	}
 	if len(restored) == 0 {
-		return Proposal{Wanted: live}, nil
+		return Proposal{Wanted: live}, leftOut
 	}
 	warnings, err := r.overrule(drift)
 	if err != nil {
@@ -67,11 +84,11 @@ func (r reversal) restore(live *document.Document) (Proposal, error) {
 		return Proposal{}, err
 	}
 	wanted, err := document.FromJSON(live.Type, patched)
-	return Proposal{Wanted: wanted, Warnings: warnings, exact: restored}, err
+	return Proposal{Wanted: wanted, Warnings: warnings, exact: restored, leftOut: leftOut}, err
 }
 
 func (r reversal) remove(live *document.Document) (Proposal, error) {
-	warnings, err := r.overrule(r.kind.Schema.Diff(r.item.Document, jsonOf(live)))
+	warnings, err := r.overrule(slices.DeleteFunc(r.kind.Schema.Diff(r.item.Document, jsonOf(live)), r.kind.filled))
 	return Proposal{Warnings: warnings}, err
 }
 

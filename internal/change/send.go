@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ const outageAfter = 16
 var (
 	ErrInterrupted = errors.New("interrupted")
 	ErrOutage      = fmt.Errorf("stopped after the server failed for %d objects in a row", outageAfter)
+	errBlocked     = errors.New("the step before it did not succeed")
 )
 
 // Result is what came of a step.
@@ -62,34 +64,85 @@ func (s Sender) Send(ctx context.Context, steps []*Step) []*Result {
 	defer stop(nil)
 	var failuresInARow atomic.Int32
 	results := make([]*Result, len(steps))
-	inParallel(len(steps), s.Concurrency, func(i int) {
-		step := steps[i]
-		if step.Action == "" {
-			results[i] = &Result{Step: step, Outcome: history.Unchanged, Stored: step.Current}
-			return
+	chains := chainsOf(steps)
+	inParallel(len(chains), s.Concurrency, func(n int) {
+		first, end := chains[n][0], chains[n][1]
+		for i := first; i < end; i++ {
+			if i > first && !results[i-1].Succeeded() {
+				results[i] = s.settle(steps[i], &Result{Step: steps[i], Outcome: history.NotSent, Failure: errBlocked})
+				continue
+			}
+			results[i] = s.deliver(ctx, steps[i])
+			if !transient(results[i].Failure) {
+				failuresInARow.Store(0)
+			} else if failuresInARow.Add(1) >= outageAfter {
+				stop(ErrOutage)
+			}
 		}
-		result := (&delivery{sender: s, planned: step, step: step}).run(ctx)
-		if !transient(result.Failure) {
-			failuresInARow.Store(0)
-		} else if failuresInARow.Add(1) >= outageAfter {
-			stop(ErrOutage)
+		if last := results[end-1]; !s.DryRun && !last.Succeeded() && !last.Outcome.MayHaveLanded() {
+			for i := first; i < end-1; i++ {
+				results[i] = s.takeBack(context.WithoutCancel(ctx), steps[i], results[i])
+			}
 		}
-		result.At = time.Now()
-		s.Record.settle(step, result)
-		if !s.KeepStored && step.Finished == nil && step.Kind.FollowUp == nil {
-			result.Stored = nil
-		}
-		if s.Progress != nil {
-			s.Progress()
-		}
-		results[i] = result
 	})
 	return results
 }
 
+// chainsOf returns the start and end of each run of steps that are sent in order.
+func chainsOf(steps []*Step) [][2]int {
+	chains := make([][2]int, 0, len(steps))
+	for i, step := range steps {
+		if step.after == nil {
+			chains = append(chains, [2]int{i, i})
+		}
+		chains[len(chains)-1][1]++
+	}
+	return chains
+}
+
+func (s Sender) deliver(ctx context.Context, step *Step) *Result {
+	if step.Action == "" {
+		return &Result{Step: step, Outcome: history.Unchanged, Stored: step.Current}
+	}
+	return s.settle(step, (&delivery{sender: s, planned: step, step: step}).run(ctx))
+}
+
+func (s Sender) settle(planned *Step, result *Result) *Result {
+	result.At = time.Now()
+	s.Record.settle(planned, result)
+	if !s.KeepStored && planned.Finished == nil && planned.Kind.FollowUp == nil {
+		result.Stored = nil
+	}
+	if s.Progress != nil {
+		s.Progress()
+	}
+	return result
+}
+
+// takeBack reverts a provisional write whose purpose has failed.
+func (s Sender) takeBack(ctx context.Context, planned *Step, applied *Result) *Result {
+	if !applied.Provisional || applied.Outcome != history.Applied {
+		return applied
+	}
+	item := history.Item{Intent: history.Intent{Action: history.Update, UID: applied.Current.UID, Fields: applied.Changed}}
+	task := Task{Kind: applied.Kind, Backend: applied.Backend, Ref: applied.Ref, Edit: reversal{Undo: &Undo{}, item: item, kind: applied.Kind}.edit}
+	var err error
+	if task.Current, err = task.Backend.Get(ctx, task.Ref); err == nil {
+		step := task.plan(ctx)
+		err = cmp.Or(step.Err, Sender{}.deliver(ctx, step).Failure)
+	}
+	if err != nil {
+		applied.LateWarnings = append(applied.LateWarnings, fmt.Sprintf("could not be changed back after the next step failed (%v); undo does that", err))
+		return applied
+	}
+	result := &Result{Step: applied.Step, Outcome: history.Failed, Failure: errors.New("was changed back, because the next step failed")}
+	s.Record.settle(planned, result)
+	return result
+}
+
 func transient(err error) bool {
 	reason := backend.ReasonOf(err)
-	return reason == backend.Throttled || reason == backend.Unreachable || reason == backend.Uncertain
+	return reason == backend.Throttled || reason == backend.Unreachable || reason == backend.Uncertain || reason == backend.Busy
 }
 
 func whyStopped(ctx context.Context) error {

@@ -22,8 +22,8 @@ type Undo struct {
 	// Force writes over what others have changed since.
 	Force bool
 	Kinds []*Kind
-	// Connect returns the backend that the user's flags lead to for a provider.
-	Connect func(provider string) (backend.Backend, error)
+	// Connect returns the backend that the user's flags lead to in place of a recorded one.
+	Connect func(recorded backend.Location) (backend.Backend, error)
 }
 
 // Requests returns what reverts each object, once it is sure of the place.
@@ -36,10 +36,16 @@ func (u Undo) Requests(ctx context.Context) ([]Request, error) {
 		}
 	}
 	items := slices.DeleteFunc(slices.Clone(u.Entry.Items), func(item history.Item) bool { return !item.Outcome.MayHaveLanded() })
+	for i, item := range items {
+		if item.Object.Group == document.OwnGroup && item.UID != "" {
+			// The change may have been a new name.
+			items[i].Object.ID = string(item.UID)
+		}
+	}
 	read := newBatchReader(ctx, backends, items)
 	requests := make([]Request, len(items))
 	for i, item := range items {
-		reversal := reversal{Undo: &u, item: item, kind: KindOf(u.Kinds, item.Object.Type)}
+		reversal := reversal{Undo: &u, item: item, kind: KindOf(u.Kinds, item.Intent)}
 		if reversal.kind == nil {
 			return nil, fmt.Errorf("change %d touches a %s, which this release does not know; upgrade the plugin", u.Entry.ID, item.Object.Kind)
 		}
@@ -55,7 +61,7 @@ func (u Undo) Requests(ctx context.Context) ([]Request, error) {
 }
 
 func (u Undo) connect(ctx context.Context, place history.Place) (backend.Backend, error) {
-	connected, err := u.Connect(place.Provider)
+	connected, err := u.Connect(place.Location)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +112,7 @@ func newBatchReader(ctx context.Context, backends []backend.Backend, items []his
 	}
 	lists := map[batch]func() (map[string]*document.Document, error){}
 	for key, wanted := range names {
-		if len(wanted) < listFrom {
+		if len(wanted) < listFrom || key.query.Type.Group == document.OwnGroup {
 			continue
 		}
 		lists[key] = sync.OnceValues(func() (map[string]*document.Document, error) {
@@ -123,7 +129,7 @@ func newBatchReader(ctx context.Context, backends []backend.Backend, items []his
 		if list := lists[batchOf(item)]; list != nil {
 			// Someone who may not list may still get.
 			if found, err := list(); backend.ReasonOf(err) != backend.Forbidden {
-				return found[item.Object.Name], err
+				return found[item.Object.Name].Clone(), err
 			}
 		}
 		live, err := backends[item.Place].Get(ctx, item.Object)

@@ -74,6 +74,14 @@ func (d *Document) JSON() ([]byte, error) {
 	return d.raw, nil
 }
 
+// Clone returns a document with the same content, for another goroutine.
+func (d *Document) Clone() *Document {
+	if d == nil {
+		return nil
+	}
+	return new(*d)
+}
+
 // Decode returns the document as a T, shared between callers: copy it before
 // changing it.
 func Decode[T any, P Object[T]](d *Document) (P, error) {
@@ -90,6 +98,27 @@ func Decode[T any, P Object[T]](d *Document) (P, error) {
 	}
 	d.decoded = object
 	return object, nil
+}
+
+// DecodeBoth is Decode for an object before and after a change. Either may be nil.
+func DecodeBoth[T any, P Object[T]](current, wanted *Document) (before, after P, err error) {
+	if current != nil {
+		before, err = Decode[T, P](current)
+	}
+	if wanted != nil && err == nil {
+		after, err = Decode[T, P](wanted)
+	}
+	return before, after, err
+}
+
+// Copy returns an object that shares nothing with the original, for types that have
+// no generated DeepCopy.
+func Copy[T any](original *T) *T {
+	copied := new(T)
+	// What was decoded from JSON, or built of plain values, always encodes.
+	encoded, _ := json.Marshal(original)
+	_ = kjson.UnmarshalCaseSensitivePreserveInts(encoded, copied)
+	return copied
 }
 
 // Metadata returns the document's metadata, whatever its kind.

@@ -16,6 +16,15 @@ type Type struct {
 	ClusterScoped bool   `json:"clusterScoped,omitempty"`
 }
 
+// OwnGroup is the group of the documents that no API server stores.
+const OwnGroup = "autoscale-plus"
+
+// Own returns the type of a document that the plugin makes up, such as that of an
+// object in a cloud.
+func Own(kind string) Type {
+	return Type{Group: OwnGroup, Version: "v1alpha1", Kind: kind, Resource: strings.ToLower(kind) + "s", ClusterScoped: true}
+}
+
 // APIVersion returns the value of a document's apiVersion field.
 func (t Type) APIVersion() string {
 	return schema.GroupVersion{Group: t.Group, Version: t.Version}.String()
@@ -41,6 +50,9 @@ type Ref struct {
 	Type
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`
+	// ID finds the object in a backend whose names may repeat or change. Other
+	// backends pass over it.
+	ID string `json:"id,omitempty"`
 }
 
 // String returns namespace/name, which every command accepts as an argument.

@@ -78,6 +78,12 @@ type Intent struct {
 	Document json.RawMessage `json:"document,omitempty"`
 	// Replaces is the UID of the deleted object that a create brings back.
 	Replaces types.UID `json:"replaces,omitempty"`
+	// Role names the rules of an object whose type does not tell them, such as a
+	// control plane of any provider.
+	Role string `json:"role,omitempty"`
+	// Irreversible is why an undo cannot take this back. If some Fields are marked
+	// OneWay, it is about those alone.
+	Irreversible string `json:"irreversible,omitempty"`
 }
 
 // Receipt is the server's answer to an Intent. UID, Fields and Document correct

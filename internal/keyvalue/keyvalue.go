@@ -40,7 +40,8 @@ func ParseAnnotation(text string) (Edit, error) {
 	return edit, err
 }
 
-func parse(text string) (Edit, error) {
+// Split reads KEY=VALUE or KEY-, and puts no rule on the key.
+func Split(text string) (Edit, error) {
 	var edit Edit
 	var assigned bool
 	if edit.Key, edit.Value, assigned = strings.Cut(text, "="); !assigned {
@@ -48,10 +49,15 @@ func parse(text string) (Edit, error) {
 			return Edit{}, errors.New("expected KEY=VALUE, or KEY- to remove")
 		}
 	}
-	if len(validation.IsQualifiedName(edit.Key)) > 0 {
+	return edit, nil
+}
+
+func parse(text string) (Edit, error) {
+	edit, err := Split(text)
+	if err == nil && len(validation.IsQualifiedName(edit.Key)) > 0 {
 		return Edit{}, fmt.Errorf("%q is not a valid key, such as tier or example.com/owner", edit.Key)
 	}
-	return edit, nil
+	return edit, err
 }
 
 // Apply returns a copy of current with the edits made in order.

@@ -18,6 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	kjson "sigs.k8s.io/json"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 )
 
 // Object is one document of a file, or one item of a list.
@@ -27,6 +29,12 @@ type Object struct {
 	schema.GroupVersionKind
 	Namespace, Name string
 	JSON            []byte
+}
+
+// Is reports whether the object has a type, in any version. The group extensions
+// once held kinds that have since moved.
+func (o Object) Is(objectType document.Type) bool {
+	return o.Kind == objectType.Kind && (o.Group == objectType.Group || o.Group == "extensions" || o.Group == "")
 }
 
 // Read returns the objects in files, directories and, for "-", stdin. A document

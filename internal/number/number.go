@@ -122,6 +122,15 @@ func ParseCount(text string) (Count, error) {
 	return Count{parsed}, nil
 }
 
+// ParseWhole reads a count that cannot be relative.
+func ParseWhole(text string) (int32, error) {
+	count, err := ParseCount(text)
+	if err != nil || count.Relative() {
+		return 0, errors.New("expected a plain number")
+	}
+	return count.Apply(0)
+}
+
 // Apply returns the count that results from the current one, rounded up.
 func (c Count) Apply(current int32) (int32, error) {
 	result, err := c.apply(int64(current), math.MaxInt32)

@@ -38,6 +38,11 @@ func Find(ref document.Ref, object metav1.Object) (Owner, bool) {
 			Reconciles: true,
 		}, true
 	}
+	return FindDeployer(ref, object)
+}
+
+// FindDeployer is Find for an object whose controller leaves edits alone.
+func FindDeployer(ref document.Ref, object metav1.Object) (Owner, bool) {
 	if found, ok := flux(object); ok {
 		return found, true
 	}

@@ -44,7 +44,7 @@ func (p Patch) Apply(document []byte) ([]byte, error) {
 func FromNothing(document []byte) Patch {
 	var patch Patch
 	for _, entry := range objectMembers(gjson.ParseBytes(document)) {
-		patch = append(patch, Operation{Op: "add", Path: Keys(entry.name).pointer(), Value: rawValue(entry.value)})
+		patch = append(patch, Operation{Op: "add", Path: "/" + pointerEscaper.Replace(entry.name), Value: rawValue(entry.value)})
 	}
 	return patch
 }
@@ -74,6 +74,9 @@ func (s Schema) Build(live []byte, fields []Field, reads []Path) Patch {
 			return !field.Path.Last().Item || !slices.Equal(field.Path.Parent(), list.Path)
 		}))
 	}
+	if s.Sparse {
+		b.prune(live, fields)
+	}
 	return append(b.tests, b.writes...)
 }
 
@@ -85,12 +88,14 @@ type builder struct {
 
 func (b *builder) at(path Path) gjson.Result { return b.schema.lookup(b.live, path) }
 
+func (b *builder) pointer(path Path) string { return b.schema.pointer(b.live, path) }
+
 // firstAbsent returns the length of the shortest prefix of path that the live
 // document lacks, or of the whole path.
 func (b *builder) firstAbsent(path Path) int {
 	value := b.live
-	for depth, segment := range path {
-		if value = child(value, segment.Name); absent(value) {
+	for depth := range path {
+		if value, _ = b.schema.descend(value, path[:depth+1]); absent(value) {
 			return depth + 1
 		}
 	}
@@ -101,7 +106,17 @@ func (b *builder) firstAbsent(path Path) int {
 // parent fails, while a test against null passes for an absent key.
 func (b *builder) guard(path Path) {
 	path = path[:b.firstAbsent(path)]
-	b.test(path.pointer(), b.at(path))
+	if path.Last().Item {
+		path = path.Parent()
+	}
+	for depth, segment := range path {
+		// An index is only as good as the name of the item that it leads to.
+		if list, _ := b.schema.list(path[:depth]); segment.Item && list.key != "" {
+			name := path[:depth+1].Key(list.key)
+			b.test(b.pointer(name), b.at(name))
+		}
+	}
+	b.test(b.pointer(path), b.at(path))
 }
 
 func (b *builder) test(pointer string, value gjson.Result) {
@@ -128,16 +143,16 @@ func (b *builder) set(path Path, value json.RawMessage) {
 	exists := !absent(b.at(path))
 	switch {
 	case exists && value == nil:
-		b.write("remove", path.pointer(), nil)
+		b.write("remove", b.pointer(path), nil)
 	case exists:
-		b.write("replace", path.pointer(), value)
+		b.write("replace", b.pointer(path), value)
 	case value != nil:
 		for depth := b.firstAbsent(path); depth < len(path); depth++ {
-			if parent := path[:depth].pointer(); !b.writes.has(parent) {
+			if parent := b.pointer(path[:depth]); !b.writes.has(parent) {
 				b.write("add", parent, json.RawMessage("{}"))
 			}
 		}
-		b.write("add", path.pointer(), value)
+		b.write("add", b.pointer(path), value)
 	}
 }
 
@@ -148,7 +163,7 @@ func (b *builder) setItems(list KeyedList, fields []Field) {
 		return
 	}
 	items := list.members(b.at(list.Path))
-	pointerTo := func(index int) string { return list.Path.pointer() + "/" + strconv.Itoa(index) }
+	pointerTo := func(index int) string { return b.pointer(list.Path) + "/" + strconv.Itoa(index) }
 	var removals []int
 	var insertions []Field
 	for _, field := range fields {
@@ -179,4 +194,37 @@ func (b *builder) setItems(list KeyedList, fields []Field) {
 		length := len(items) - len(removals) + inserted
 		b.write("add", pointerTo(min(field.Position, length)), field.After)
 	}
+}
+
+// prune removes the objects and lists that the writes leave with nothing in them.
+func (b *builder) prune(live []byte, fields []Field) {
+	patched, err := b.writes.Apply(live)
+	if err != nil {
+		return
+	}
+	result, pruned := gjson.ParseBytes(patched), map[string]bool{}
+	for _, field := range fields {
+		if field.After != nil || !field.Path.Within(Spec) {
+			continue
+		}
+		for depth := len(Spec) + 1; depth < len(field.Path); depth++ {
+			ancestor := field.Path[:depth]
+			if !hollow(b.schema.lookup(result, ancestor)) {
+				continue
+			}
+			if pointer := b.schema.pointer(result, ancestor); !pruned[pointer] {
+				pruned[pointer] = true
+				b.guard(ancestor)
+				b.write("remove", pointer, nil)
+			}
+			break
+		}
+	}
+}
+
+func hollow(value gjson.Result) bool {
+	if value.IsArray() {
+		return len(value.Array()) == 0
+	}
+	return value.IsObject() && !slices.ContainsFunc(objectMembers(value), func(entry member) bool { return !hollow(entry.value) })
 }

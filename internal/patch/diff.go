@@ -15,6 +15,8 @@ type Field struct {
 	// Position is the index of an added or removed list item, so that undoing a
 	// removal restores the order too.
 	Position int `json:"position,omitempty"`
+	// OneWay marks a change that an undo cannot take back.
+	OneWay bool `json:"oneWay,omitempty"`
 }
 
 // Reversed returns the field that takes this one back.
@@ -39,9 +41,12 @@ func (s Schema) diff(fields []Field, path Path, before, after gjson.Result) []Fi
 		return fields
 	}
 	if list, keyed := s.list(path); keyed {
-		return append(fields, diffItems(path, list.members(before), list.members(after))...)
+		return s.diffItems(fields, list, list.members(before), list.members(after))
 	}
-	if bothObjects := before.IsObject() && after.IsObject(); !bothObjects && !isSharedMap(path) {
+	keyByKey := func(side gjson.Result) bool {
+		return side.IsObject() || (absent(side) && (s.Sparse || isSharedMap(path)))
+	}
+	if !keyByKey(before) || !keyByKey(after) {
 		return append(fields, Field{Path: path, Before: rawValue(before), After: rawValue(after)})
 	}
 	for _, pair := range pairUp(objectMembers(before), objectMembers(after)) {
@@ -50,15 +55,14 @@ func (s Schema) diff(fields []Field, path Path, before, after gjson.Result) []Fi
 	return fields
 }
 
-func diffItems(list Path, before, after members) []Field {
-	var fields []Field
+func (s Schema) diffItems(fields []Field, list KeyedList, before, after members) []Field {
 	for _, pair := range pairUp(before, after) {
-		if equal(pair.before, pair.after) {
-			continue
+		switch path := list.Path.Item(pair.name); {
+		case list.key != "" && pair.before.IsObject() && pair.after.IsObject():
+			fields = s.diff(fields, path, pair.before, pair.after)
+		case !equal(pair.before, pair.after):
+			fields = append(fields, Field{Path: path, Before: rawValue(pair.before), After: rawValue(pair.after), Position: pair.position})
 		}
-		fields = append(fields, Field{
-			Path: list.Item(pair.name), Before: rawValue(pair.before), After: rawValue(pair.after), Position: pair.position,
-		})
 	}
 	return fields
 }

@@ -3,7 +3,10 @@ package patch
 import (
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // Path locates a field in a way that survives the reordering of lists: an item
@@ -67,11 +70,16 @@ func (p Path) String() string {
 // single pass guarantees.
 var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
 
-// pointer returns the JSON Pointer of a path that holds no list item.
-func (p Path) pointer() string {
+// pointer returns the JSON Pointer of a path whose list items the document has.
+func (s Schema) pointer(document gjson.Result, path Path) string {
 	var text strings.Builder
-	for _, segment := range p {
-		text.WriteString("/" + pointerEscaper.Replace(segment.Name))
+	for depth, segment := range path {
+		token := pointerEscaper.Replace(segment.Name)
+		if segment.Item {
+			_, index := s.descend(s.lookup(document, path[:depth]), path[:depth+1])
+			token = strconv.Itoa(index)
+		}
+		text.WriteString("/" + token)
 	}
 	return text.String()
 }

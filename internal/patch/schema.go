@@ -17,10 +17,14 @@ var (
 	Spec        = Keys("spec")
 )
 
-// Schema says what a kind's JSON does not: which lists have keyed items. Any
-// other list is a single value.
+// Schema says what a kind's JSON does not.
 type Schema struct {
+	// Lists have keyed items. Any other list is a single value.
 	Lists []KeyedList
+	// Sparse is for a kind in whose spec an empty object or list means the same as
+	// none, or is invalid. Objects are then compared key by key even when they come
+	// or go, and are removed with their last member.
+	Sparse bool
 }
 
 // KeyedList is a list whose items are added, replaced and removed one by one.
@@ -28,6 +32,14 @@ type KeyedList struct {
 	Path Path
 	// Identity names an item. History stores the name, so it must never change.
 	Identity func(item json.RawMessage) string
+
+	key string
+}
+
+// ListByKey returns a list whose items are named by one of their keys, and are
+// changed field by field.
+func ListByKey(path Path, key string) KeyedList {
+	return KeyedList{Path: path, key: key, Identity: func(item json.RawMessage) string { return child(gjson.ParseBytes(item), key).Str }}
 }
 
 func (s Schema) list(path Path) (KeyedList, bool) {
@@ -91,18 +103,32 @@ func (s Schema) Lookup(document []byte, path Path) json.RawMessage {
 }
 
 func (s Schema) lookup(value gjson.Result, path Path) gjson.Result {
-	for depth, segment := range path {
-		if !segment.Item {
-			value = child(value, segment.Name)
-			continue
-		}
-		list, keyed := s.list(path[:depth])
-		if !keyed {
-			return gjson.Result{}
-		}
-		value, _ = list.members(value).find(segment.Name)
+	for depth := range path {
+		value, _ = s.descend(value, path[:depth+1])
 	}
 	return value
+}
+
+// descend follows the last segment of path, and gives the index of a list item.
+func (s Schema) descend(parent gjson.Result, path Path) (value gjson.Result, index int) {
+	if !path.Last().Item {
+		return child(parent, path.Last().Name), -1
+	}
+	list, keyed := s.list(path.Parent())
+	if !keyed {
+		return gjson.Result{}, -1
+	}
+	return list.members(parent).find(path.Last().Name)
+}
+
+// Reaches reports whether the document has every list item that path leads through.
+func (s Schema) Reaches(document []byte, path Path) bool {
+	for depth, segment := range path.Parent() {
+		if segment.Item && s.Lookup(document, path[:depth+1]) == nil {
+			return false
+		}
+	}
+	return true
 }
 
 func child(object gjson.Result, name string) gjson.Result {

@@ -66,12 +66,15 @@ func (c *Console) Warn(text string) { c.labelled(yellow, "Warning:", text) }
 // Error prints an error.
 func (c *Console) Error(err error) { c.labelled(red, "error:", err.Error()) }
 
-// HandleWarningHeader passes on each of the server's own warnings once.
-func (c *Console) HandleWarningHeader(_ int, _, text string) {
+// WarnOnce prints a warning unless it has been printed already.
+func (c *Console) WarnOnce(text string) {
 	if _, repeated := c.seen.LoadOrStore(text, true); !repeated && text != "" {
 		c.Warn(text)
 	}
 }
+
+// HandleWarningHeader passes on the server's own warnings.
+func (c *Console) HandleWarningHeader(_ int, _, text string) { c.WarnOnce(text) }
 
 func (c *Console) labelled(color, label, text string) {
 	if c.color {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Sheet lays out a description as `kubectl describe` does.
@@ -33,7 +34,7 @@ func (s Sheet) Row(cells ...string) {
 // Field adds a heading with one value to a line, or <none>.
 func (s Sheet) Field(name string, values ...string) {
 	if len(values) == 0 {
-		values = []string{"<none>"}
+		values = []string{None}
 	}
 	s.Row(name+":", values[0])
 	for _, value := range values[1:] {
@@ -67,6 +68,15 @@ func (s Sheet) Table(name string, rows [][]string) {
 	}
 	// The next field must not line up with these columns.
 	_ = s.aligned.Flush()
+}
+
+// Conditions adds an object's conditions.
+func (s Sheet) Conditions(conditions []metav1.Condition) {
+	rows := [][]string{{"TYPE", "STATUS", "REASON", "MESSAGE"}}
+	for _, condition := range conditions {
+		rows = append(rows, []string{condition.Type, string(condition.Status), condition.Reason, strings.Join(strings.Fields(condition.Message), " ")})
+	}
+	s.Table("Conditions", rows)
 }
 
 // Events adds events, oldest first.

@@ -14,6 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 )
 
+// What a cell or a field says in place of a value.
+const (
+	None    = "<none>"
+	Unknown = "<unknown>"
+)
+
 // Safe makes text from outside fit for one line of a terminal, by spelling out
 // control characters and those that reorder text.
 func Safe(text string) string { return escape(text, "") }
@@ -55,6 +61,14 @@ func Count(count int, noun string) string {
 	return fmt.Sprintf("%d %ss", count, noun)
 }
 
+// Number spells a count that may be missing.
+func Number(count *int32, missing string) string {
+	if count == nil {
+		return missing
+	}
+	return strconv.Itoa(int(*count))
+}
+
 // Some lists the first few names, and counts the rest.
 func Some(names []string) string {
 	const shown = 3
@@ -67,7 +81,7 @@ func Some(names []string) string {
 // Age spells the time since a moment as kubectl does.
 func Age(since time.Time) string {
 	if since.IsZero() {
-		return "<unknown>"
+		return Unknown
 	}
 	return duration.HumanDuration(time.Since(since))
 }

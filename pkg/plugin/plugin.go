@@ -21,9 +21,15 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/shell"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/akscmd"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/capicmd"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/controlplanecmd"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/dynamixcmd"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/historycmd"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/hpacmd"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/karpentercmd"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/nodepoolcmd"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/setupcmd"
 )
 
@@ -38,6 +44,7 @@ const (
 // error of its own and never exits. Cancelling its context acts as Ctrl-C.
 func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	env := cli.NewEnv(streams, "autoscale-plus/"+currentVersion().Version)
+	clusterAPI, dynamix := capicmd.New(env), dynamixcmd.New(env)
 	root := cli.Group(&cobra.Command{
 		Use:         setupcmd.PluginName,
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: shell.Program},
@@ -58,6 +65,8 @@ $ undo`),
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	},
 		hpacmd.NewCommand(env),
+		nodepoolcmd.NewCommand(env, clusterAPI.NodePools, karpentercmd.New(env).NodePools, akscmd.New(env).NodePools, dynamix.NodePools),
+		controlplanecmd.NewCommand(env, clusterAPI.ControlPlanes, dynamix.ControlPlanes),
 		historycmd.NewHistoryCommand(env),
 		historycmd.NewUndoCommand(env),
 		setupcmd.NewCommand(env),

@@ -28,7 +28,7 @@ func TestMistakesGetOneLineAndNeedNoCluster(t *testing.T) {
 	for line, hint := range map[string]string{
 		"hpa sett web --max=3":                                     "did you mean get or set?",
 		"hpa set web --maximum=3":                                  "see `kubectl autoscale-plus hpa set --help`",
-		"pause web":                                                "did you mean `kubectl autoscale-plus hpa pause`?",
+		"pause web":                                                "did you mean `kubectl autoscale-plus hpa pause` or",
 		"hpa set web":                                              "nothing to set",
 		"hpa set --max=3":                                          "no objects are chosen",
 		"hpa set -A --max=3":                                       "no objects are chosen",

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -17,9 +18,10 @@ import (
 )
 
 var (
-	// live has the controllers, and the default feature gates.
+	// live has the controllers, the default feature gates, and Cluster API in v1beta2.
 	live *sandbox.Cluster
-	// quiet has no controllers to disturb a fleet, and the HPA's alpha features on.
+	// quiet has no controllers to disturb a fleet, the HPA's alpha features on, and
+	// Cluster API in v1beta1.
 	quiet *sandbox.Cluster
 	// toolbox is the directory with kubectl and the plugin.
 	toolbox string
@@ -43,16 +45,20 @@ func TestMain(m *testing.M) {
 }
 
 func start(ctx context.Context) error {
-	scaledObjects, err := programs.ScaledObjectCRD(ctx)
+	keda, err := programs.KEDA.Paths(ctx)
+	if err != nil {
+		return err
+	}
+	karpenter, err := programs.Karpenter.Paths(ctx)
 	if err != nil {
 		return err
 	}
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		live, err = sandbox.Start(ctx, sandbox.Options{Controllers: true, CRDs: []string{scaledObjects, "testdata/crds.yaml"}})
+		live, err = sandbox.Start(ctx, sandbox.Options{Controllers: true, ClusterAPI: "v1beta2", CRDs: slices.Concat(keda, karpenter, []string{"testdata/crds.yaml"})})
 		return err
 	})
-	quiet, err = sandbox.Start(ctx, sandbox.Options{FeatureGates: "HPAConfigurableTolerance=true,HPAScaleToZero=true"})
+	quiet, err = sandbox.Start(ctx, sandbox.Options{ClusterAPI: "v1beta1", FeatureGates: "HPAConfigurableTolerance=true,HPAScaleToZero=true"})
 	if err := errors.Join(err, group.Wait()); err != nil {
 		return err
 	}

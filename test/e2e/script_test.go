@@ -27,8 +27,32 @@ const (
 // to the live one, and $QUIET is the kubeconfig of the other.
 func TestScripts(t *testing.T) {
 	t.Parallel()
-	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata/scripts",
+	testscript.Run(t, scriptParams(t, "testdata/scripts"))
+}
+
+// TestClusterAPI runs the same scripts in both API versions, with the example clusters in $NS.
+func TestClusterAPI(t *testing.T) {
+	t.Parallel()
+	for version, cluster := range map[string]*sandbox.Cluster{"v1beta2": live, "v1beta1": quiet} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			params := scriptParams(t, "testdata/clusterapi")
+			setUp := params.Setup
+			params.Setup = func(env *testscript.Env) error {
+				err := setUp(env)
+				if env.Setenv("VERSION", version); cluster == quiet {
+					env.Setenv("KUBECONFIG", env.Getenv("QUIET"))
+				}
+				return errors.Join(err, cluster.AddMachines(t.Context(), env.Getenv("NS")))
+			}
+			testscript.Run(t, params)
+		})
+	}
+}
+
+func scriptParams(t *testing.T, dir string) testscript.Params {
+	return testscript.Params{
+		Dir:                 dir,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			namespace, home := newNamespaceName(), filepath.Join(env.WorkDir, ".home")
@@ -48,7 +72,7 @@ func TestScripts(t *testing.T) {
 			"deployment": deployment, "load": load, "eventually": eventually, "replicas": replicas, "holds": holds,
 			"refused": refused, "spec": spec,
 		},
-	})
+	}
 }
 
 // deployment NAME REPLICAS

@@ -5,7 +5,6 @@ package programs
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -23,7 +22,6 @@ const (
 	// conda-forge's etcd is 3.4, with which the API server cannot serve lists from
 	// its cache as real clusters do. test/tools/etcd requires this version.
 	etcdVersion = "3.6.17"
-	kedaModule  = "github.com/kedacore/keda/v2@v2.20.2"
 )
 
 var condaSets = []struct{ programs, packages []string }{
@@ -145,16 +143,4 @@ func Toolbox(ctx context.Context, dir string) error {
 		return fmt.Errorf("setup: %w\n%s", err, output)
 	}
 	return os.Symlink(kubectl, filepath.Join(dir, "kubectl"))
-}
-
-// ScaledObjectCRD returns the path of KEDA's own CRD.
-func ScaledObjectCRD(ctx context.Context) (string, error) {
-	// Outside any module, so that no go.sum is touched.
-	output, err := goCommand(ctx, os.TempDir(), nil, "mod", "download", "-json", kedaModule)
-	if err != nil {
-		return "", err
-	}
-	var module struct{ Dir string }
-	err = json.Unmarshal(output, &module)
-	return filepath.Join(module.Dir, "config", "crd", "bases", "keda.sh_scaledobjects.yaml"), err
 }

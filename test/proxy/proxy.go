@@ -1,5 +1,5 @@
-// Package proxy stands on loopback between the plugin and a real API server, to
-// count requests and to inject faults.
+// Package proxy stands on loopback between the plugin and a real API server or a
+// stand-in, to count requests and to inject faults.
 package proxy
 
 import (
@@ -11,6 +11,8 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -56,16 +58,23 @@ func Start(upstream *rest.Config) (*Proxy, error) {
 	if forward.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(upstream)); err != nil {
 		return nil, err
 	}
-	quiet := log.New(io.Discard, "", 0)
 	forward.ErrorLog = quiet
+	p := Serve(forward)
+	p.Config.BearerToken = upstream.BearerToken
+	return p, nil
+}
 
-	p := &Proxy{forward: forward}
+var quiet = log.New(io.Discard, "", 0)
+
+// Serve returns a proxy in front of a handler. Config has its address and authority.
+func Serve(handler http.Handler) *Proxy {
+	p := &Proxy{forward: handler}
 	p.server = httptest.NewUnstartedServer(p)
 	p.server.Config.ErrorLog = quiet
 	p.server.StartTLS()
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.server.Certificate().Raw})
-	p.Config = &rest.Config{Host: p.server.URL, BearerToken: upstream.BearerToken, TLSClientConfig: rest.TLSClientConfig{CAData: authority}}
-	return p, nil
+	p.Config = &rest.Config{Host: p.server.URL, TLSClientConfig: rest.TLSClientConfig{CAData: authority}}
+	return p
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -78,6 +87,13 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		p.forward.ServeHTTP(w, r)
 	}))
+}
+
+// Trust writes the certificate, which all proxies share, to dir. It returns the variable
+// with which a program on Linux trusts that and no other.
+func (p *Proxy) Trust(dir string) (string, error) {
+	path := filepath.Join(dir, "proxy.crt")
+	return "SSL_CERT_FILE=" + path, os.WriteFile(path, p.Config.CAData, 0o600)
 }
 
 // Close stops the proxy.

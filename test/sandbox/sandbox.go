@@ -1,5 +1,5 @@
 // Package sandbox runs a real etcd, kube-apiserver and kube-controller-manager on
-// loopback. Only the kubelet and the metrics APIs are stand-ins.
+// loopback. The kubelet, the metrics APIs and other projects' controllers are stand-ins.
 package sandbox
 
 import (
@@ -24,6 +24,7 @@ import (
 	"k8s.io/client-go/util/keyutil"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/test/programs"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/test/sandbox/clusterapi"
 )
 
 // Options say what runs besides etcd and the API server.
@@ -32,6 +33,9 @@ type Options struct {
 	Controllers bool
 	// CRDs are files to install before the controllers read the list of types.
 	CRDs []string
+	// ClusterAPI is the API version in which to install Cluster API's CRDs, along with a
+	// stand-in for its controllers.
+	ClusterAPI string
 	// FeatureGates is a value for --feature-gates.
 	FeatureGates string
 }
@@ -60,6 +64,9 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	steps := []func(context.Context) error{c.startAPIServer, c.installCRDs}
 	if options.Controllers {
 		steps = append(steps, c.startStandIns, c.startControllers)
+	}
+	if options.ClusterAPI != "" {
+		steps = append(steps, c.startClusterAPI)
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
@@ -123,6 +130,7 @@ func (c *Cluster) connect(ctx context.Context, server, token string) error {
 	if c.Client, err = kubernetes.NewForConfig(c.Config); err != nil {
 		return err
 	}
+	c.Config.WarningHandler = rest.NoWarnings{}
 	if c.Dynamic, err = dynamic.NewForConfig(c.Config); err != nil {
 		return err
 	}
@@ -161,16 +169,36 @@ func (c *Cluster) Kubectl(ctx context.Context, stdin string, args ...string) err
 }
 
 func (c *Cluster) installCRDs(ctx context.Context) error {
+	var files []string
 	for _, file := range c.options.CRDs {
-		if err := c.Kubectl(ctx, "", "create", "-f", file); err != nil {
-			return err
-		}
-		established := func() error { return c.Kubectl(ctx, "", "wait", "--for=condition=Established", "-f", file) }
-		if err := Eventually(ctx, startTimeout, established); err != nil {
-			return err
-		}
+		files = append(files, "--filename="+file)
 	}
-	return nil
+	if version := c.options.ClusterAPI; version != "" {
+		file := filepath.Join(c.Dir, "cluster-api.json")
+		if err := clusterapi.WriteCRDs(ctx, version, file); err != nil {
+			return err
+		}
+		files = append(files, "--filename="+file)
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	if err := c.Kubectl(ctx, "", append([]string{"create"}, files...)...); err != nil {
+		return err
+	}
+	return Eventually(ctx, startTimeout, func() error { return c.Kubectl(ctx, "", "wait", "--for=condition=Established", "crd", "--all") })
+}
+
+func (c *Cluster) startClusterAPI(ctx context.Context) error {
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	c.onStop(stop)
+	return clusterapi.StandIn{Client: c.Dynamic, Version: c.options.ClusterAPI}.Start(running)
+}
+
+// AddMachines puts the ClusterClass standard, and the Cluster API clusters prod and
+// plain, in a namespace. Only prod has a topology.
+func (c *Cluster) AddMachines(ctx context.Context, namespace string) error {
+	return c.Kubectl(ctx, clusterapi.Examples(c.options.ClusterAPI), "create", "--namespace", namespace, "--filename=-")
 }
 
 // A pass each second and a short default window keep tests and the demo brief.
@@ -194,6 +222,6 @@ func UserEnv(toolbox, home, kubeconfig string) []string {
 	return []string{
 		"PATH=" + toolbox + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"HOME=" + home, "XDG_STATE_HOME=" + filepath.Join(home, "state"), "KUBECONFIG=" + kubeconfig,
-		"AWS_EC2_METADATA_DISABLED=true",
+		"AWS_EC2_METADATA_DISABLED=true", "AZURE_TOKEN_CREDENTIALS=EnvironmentCredential",
 	}
 }

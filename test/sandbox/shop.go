@@ -20,11 +20,12 @@ type Shop struct {
 }
 
 // StartShop starts the sandbox of the demo. Its kubeconfig leads to the namespace
-// "shop", with the Deployments web, checkout and worker under a light load.
+// "shop", with the Deployments web, checkout and worker under a light load, and
+// the Cluster API clusters prod and plain.
 func StartShop(ctx context.Context) (*Shop, error) {
 	SilenceClientLog()
 	fmt.Fprintln(os.Stderr, "Starting etcd, kube-apiserver and kube-controller-manager, and building the plugin...")
-	cluster, err := Start(ctx, Options{Controllers: true})
+	cluster, err := Start(ctx, Options{Controllers: true, ClusterAPI: "v1beta2"})
 	if err != nil {
 		return nil, err
 	}
@@ -48,6 +49,9 @@ func (s *Shop) stock(ctx context.Context) error {
 		if err := s.AddDeployment(ctx, namespace, name, 2); err != nil {
 			return err
 		}
+	}
+	if err := s.AddMachines(ctx, namespace); err != nil {
+		return err
 	}
 	if err := WriteKubeconfig(s.Kubeconfig, s.Config, namespace); err != nil {
 		return err

@@ -31,6 +31,8 @@ type Client struct {
 	rest     *rest.RESTClient
 	location backend.Location
 	timeout  time.Duration
+
+	discovered backend.Memo[string, []byte]
 }
 
 // New prepares a client without sending anything. contextName is for messages.
@@ -81,17 +83,8 @@ func (c *Client) send(ctx context.Context, request *rest.Request) ([]byte, error
 	return result.Raw()
 }
 
-// read retries what may pass, but not an unreachable server: that is usually a
-// wrong context, and the user should hear of it at once.
 func (c *Client) read(ctx context.Context, request *rest.Request) ([]byte, error) {
-	var retries backend.Retries
-	for {
-		body, err := c.send(ctx, request)
-		reason := backend.ReasonOf(err)
-		if (reason != backend.Throttled && reason != backend.Uncertain) || !retries.Wait(ctx, err) {
-			return body, err
-		}
-	}
+	return backend.Read(ctx, func() ([]byte, error) { return c.send(ctx, request) })
 }
 
 // Get implements backend.Backend.

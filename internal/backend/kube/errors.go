@@ -3,13 +3,9 @@ package kube
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
-	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,7 +16,7 @@ import (
 
 // exchange holds what client-go's errors leave out about one request.
 type exchange struct {
-	connected  atomic.Bool
+	backend.Connection
 	retryAfter time.Duration
 }
 
@@ -28,10 +24,7 @@ type exchangeKey struct{}
 
 func observe(ctx context.Context) (context.Context, *exchange) {
 	observed := &exchange{}
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GotConn: func(httptrace.GotConnInfo) { observed.connected.Store(true) },
-	})
-	return context.WithValue(ctx, exchangeKey{}, observed), observed
+	return context.WithValue(observed.Observe(ctx), exchangeKey{}, observed), observed
 }
 
 type retryAfterReader struct{ next http.RoundTripper }
@@ -39,26 +32,13 @@ type retryAfterReader struct{ next http.RoundTripper }
 func (r retryAfterReader) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := r.next.RoundTrip(request)
 	if observed, ok := request.Context().Value(exchangeKey{}).(*exchange); ok && err == nil {
-		observed.retryAfter = parseRetryAfter(response.Header.Get("Retry-After"))
+		observed.retryAfter = backend.RetryAfter(response)
 	}
 	return response, err
 }
 
 // WrappedRoundTripper lets client-go reach the transport, to cancel requests.
 func (r retryAfterReader) WrappedRoundTripper() http.RoundTripper { return r.next }
-
-func parseRetryAfter(header string) time.Duration {
-	if header == "" {
-		return 0
-	}
-	if seconds, err := strconv.ParseInt(header, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	if moment, err := http.ParseTime(header); err == nil {
-		return time.Until(moment)
-	}
-	return 0
-}
 
 func (c *Client) classify(err error, observed *exchange) *backend.Error {
 	if answer, ok := errors.AsType[*apierrors.StatusError](err); ok {
@@ -71,39 +51,39 @@ func (c *Client) classify(err error, observed *exchange) *backend.Error {
 		err = transport.Err
 	}
 	switch {
-	case observed.connected.Load():
-		return failure(backend.Uncertain, "no answer from %s: %v", c.location, err)
+	case observed.Made():
+		return backend.Failure(backend.Uncertain, "no answer from %s: %v", c.location, err)
 	case isTransport:
-		return failure(backend.Unreachable, "cannot reach %s: %v; check --context and the kubeconfig", c.location, err)
+		return backend.Failure(backend.Unreachable, "cannot reach %s: %v; check --context and the kubeconfig", c.location, err)
 	default:
-		return failure(backend.Rejected, "%v", err)
+		return backend.Failure(backend.Rejected, "%v", err)
 	}
 }
 
 func (c *Client) classifyStatus(status metav1.Status) *backend.Error {
 	switch code := status.Code; {
 	case code == http.StatusNotFound:
-		return failure(backend.NotFound, "%s", status.Message)
+		return backend.Failure(backend.NotFound, "%s", status.Message)
 	case code == http.StatusUnauthorized:
-		return failure(backend.Rejected, "%s did not accept your credentials; log in again, or check --context", c.location)
+		return backend.Failure(backend.Rejected, "%s did not accept your credentials; log in again, or check --context", c.location)
 	case code == http.StatusForbidden && strings.Contains(status.Message, " cannot "):
 		_, missing, _ := strings.Cut(status.Message, "forbidden: ")
 		if missing == "" {
 			missing = status.Message
 		}
-		return failure(backend.Forbidden, "forbidden: %s; ask for a role that allows it", missing)
+		return backend.Failure(backend.Forbidden, "forbidden: %s; ask for a role that allows it", missing)
 	case code == http.StatusForbidden:
-		return failure(backend.Forbidden, "%s", status.Message)
+		return backend.Failure(backend.Forbidden, "%s", status.Message)
 	case code == http.StatusConflict, code == http.StatusUnprocessableEntity && isFailedGuard(status):
-		return failure(backend.Stale, "%s", status.Message)
+		return backend.Failure(backend.Stale, "%s", status.Message)
 	case code == http.StatusGone:
-		return failure(backend.Expired, "%s", status.Message)
+		return backend.Failure(backend.Expired, "%s", status.Message)
 	case code == http.StatusTooManyRequests:
-		return failure(backend.Throttled, "the server is throttling requests (429); try again later, or with a lower --concurrency")
+		return backend.Failure(backend.Throttled, "the server is throttling requests (429); try again later, or with a lower --concurrency")
 	case code >= http.StatusInternalServerError:
-		return failure(backend.Uncertain, "the server failed (%d): %s", code, status.Message)
+		return backend.Failure(backend.Uncertain, "the server failed (%d): %s", code, status.Message)
 	default:
-		return failure(backend.Rejected, "%s", status.Message)
+		return backend.Failure(backend.Rejected, "%s", status.Message)
 	}
 }
 
@@ -116,9 +96,5 @@ func isFailedGuard(status metav1.Status) bool {
 
 // garbled reports a success that we cannot read, so the write may have landed.
 func (c *Client) garbled(err error) *backend.Error {
-	return failure(backend.Uncertain, "cannot read the answer of %s: %v; check that it is a Kubernetes API server", c.location, err)
-}
-
-func failure(reason backend.Reason, format string, args ...any) *backend.Error {
-	return &backend.Error{Reason: reason, Message: fmt.Sprintf(format, args...)}
+	return backend.Failure(backend.Uncertain, "cannot read the answer of %s: %v; check that it is a Kubernetes API server", c.location, err)
 }

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -17,15 +16,11 @@ import (
 
 // Scale reads a workload's scale subresource.
 func (c *Client) Scale(ctx context.Context, workload document.Ref) (*autoscalingv1.Scale, error) {
-	scale := &autoscalingv1.Scale{}
-	body, err := c.read(ctx, c.request(http.MethodGet, workload).SubResource("scale"))
+	scale, err := readAs[autoscalingv1.Scale](ctx, c, c.request(http.MethodGet, workload).SubResource("scale"))
 	if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(body, scale); err != nil {
-		return nil, c.garbled(err)
-	}
-	return scale, nil
+	return &scale, nil
 }
 
 // Replicas is how many pods a workload should have, and how many are ready.
@@ -39,18 +34,11 @@ func (c *Client) Replicas(ctx context.Context, workload document.Ref) (Replicas,
 	if !slices.Contains(builtin.Scalable, workload.Type) {
 		return c.countPods(ctx, workload)
 	}
-	body, err := c.read(ctx, c.request(http.MethodGet, workload))
-	if err != nil {
-		return Replicas{}, err
-	}
-	var counts struct {
+	counts, err := readAs[struct {
 		Spec   struct{ Replicas int32 }
 		Status struct{ ReadyReplicas int32 }
-	}
-	if err := json.Unmarshal(body, &counts); err != nil {
-		return Replicas{}, c.garbled(err)
-	}
-	return Replicas{Wanted: counts.Spec.Replicas, Ready: counts.Status.ReadyReplicas}, nil
+	}](ctx, c, c.request(http.MethodGet, workload))
+	return Replicas{Wanted: counts.Spec.Replicas, Ready: counts.Status.ReadyReplicas}, err
 }
 
 func (c *Client) countPods(ctx context.Context, workload document.Ref) (Replicas, error) {

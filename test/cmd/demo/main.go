@@ -51,6 +51,13 @@ var scenes = []scene{
 	}},
 }
 
+var machines = []string{
+	"kubectl autoscale-plus control-plane set prod --replicas=5 --wait",
+	"kubectl autoscale-plus nodepool set workers --min=2 --max=10 --wait",
+	"kubectl autoscale-plus control-plane get",
+	"kubectl autoscale-plus nodepool get",
+}
+
 func main() {
 	if err := run(); err != nil {
 		log.Fatal(err)
@@ -67,6 +74,12 @@ func run() error {
 	defer shop.Stop()
 	for _, next := range scenes {
 		if err := play(ctx, shop, next); err != nil {
+			return err
+		}
+	}
+	fmt.Println("\n# The same verbs work on the machines underneath. Here, Cluster API's controllers are a stand-in.")
+	for _, line := range machines {
+		if err := typeIn(ctx, shop, line); err != nil {
 			return err
 		}
 	}

@@ -8,9 +8,13 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/test/sandbox"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/test/standin/aks"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/test/standin/dynamix"
 )
 
 const welcome = `
@@ -25,6 +29,13 @@ Then, for instance:
   kubectl autoscale-plus hpa create deploy/web --max=10 --cpu=70%%
   kubectl annotate --overwrite namespace shop load/web.cpu=500m
   kubectl autoscale-plus hpa get -w
+  kubectl autoscale-plus control-plane set prod --replicas=5 --wait
+
+There are stand-ins for AKS and Dynamix too:
+
+  export %s
+  kubectl autoscale-plus nodepool get %s
+  kubectl autoscale-plus control-plane get %s
 
 Ctrl-C here stops it and removes everything.
 `
@@ -43,7 +54,15 @@ func run() error {
 		return err
 	}
 	defer shop.Stop()
-	fmt.Printf(welcome, shop.Kubeconfig, filepath.Join(shop.Dir, "state"), shop.Toolbox)
+	azure, platform := aks.Start(), dynamix.Start()
+	defer azure.Close()
+	defer platform.Close()
+	trust, err := azure.Trust(shop.Dir)
+	if err != nil {
+		return err
+	}
+	variables := strings.Join(slices.Concat([]string{trust}, azure.Env(), platform.UserEnv()), " \\\n    ")
+	fmt.Printf(welcome, shop.Kubeconfig, filepath.Join(shop.Dir, "state"), shop.Toolbox, variables, strings.Join(azure.Flags(), " "), platform.Flag())
 	<-ctx.Done()
 	return nil
 }

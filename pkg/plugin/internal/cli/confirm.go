@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,43 @@ import (
 
 // planLines is about what a terminal shows without scrolling far.
 const planLines = 30
+
+func (w *Write) mayAsk() bool { return w.Sends() && !w.flags.yes }
+
+func needsYes(what string) error {
+	return errors.New(what + " needs a confirmation, and this is not a terminal; pass --yes, or preview with --dry-run=client")
+}
+
+// mustConfirm fails where a yes is needed and cannot be asked for. A step that is
+// irreversible but destroys nothing, such as an upgrade, asks only on a terminal.
+func (w *Write) mustConfirm(steps []*change.Step) (bool, error) {
+	if !w.mayAsk() || countWrites(steps) == 0 {
+		return false, nil
+	}
+	confirms := w.scope.Bulk
+	for _, step := range steps {
+		if step.Confirm != "" && !w.env.Interactive() {
+			return true, fmt.Errorf("%s: %w", label(step.Ref), needsYes(step.Confirm))
+		}
+		confirms = confirms || step.Confirm != "" || (step.Irreversible != "" && w.env.Interactive())
+	}
+	return confirms, nil
+}
+
+// sayImpact ends with what cannot be undone, which is then right above the question.
+func (w *Write) sayImpact(steps []*change.Step) {
+	var notes remarks
+	for _, step := range steps {
+		notes.add(step.Ref, step.Notes...)
+		if step.Irreversible != "" {
+			w.warnings.add(step.Ref, "this cannot be undone: "+step.Irreversible)
+		}
+	}
+	for _, text := range notes.texts {
+		w.env.Say("Note: " + render.Some(notes.about[text]) + ": " + text)
+	}
+	w.warnings.reportAsWarnings(w.env)
+}
 
 // sayPlan shows each distinct change once, with the objects that get it.
 func (w *Write) sayPlan(steps []*change.Step) {
@@ -45,7 +83,7 @@ func (w *Write) sayPlan(steps []*change.Step) {
 func question(steps []*change.Step) string {
 	first := steps[slices.IndexFunc(steps, func(step *change.Step) bool { return step.Action != "" })]
 	verb := "Change"
-	if first.Action == history.Delete {
+	if first.Action == history.Delete || first.Verb == change.Deleted {
 		verb = "Delete"
 	}
 	return fmt.Sprintf("%s %s on %s?", verb, render.Count(countWrites(steps), "object"), first.Backend.Location())

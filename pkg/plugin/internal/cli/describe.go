@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
 )
 
@@ -13,18 +12,15 @@ import (
 func (n *Noun) DescribeCommand(cmd *cobra.Command) *cobra.Command {
 	cmd.Use = "describe [NAME...]"
 	r := n.newReading(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		source, err := n.source(true)
-		if err != nil {
-			return err
-		}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		r.args = args
 		var found int
-		unread, err := r.each(cmd.Context(), source, true, func(object *document.Document) error {
+		unread, err := r.each(cmd.Context(), true, true, func(object held) error {
 			if found++; found > 1 {
 				n.Result("")
 			}
 			sheet := render.NewSheet(n.Out)
-			return errors.Join(n.Describe(cmd.Context(), sheet, object), sheet.Flush())
+			return errors.Join(n.Describe(cmd.Context(), sheet, object.Document), sheet.Flush())
 		})
 		if err != nil {
 			return err

@@ -9,7 +9,12 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
 )
+
+// ChooseUsage follows the verb in the usage line of an Editing.
+const ChooseUsage = " (NAME... | -l SELECTOR | --all | -f FILE)"
 
 // Editing is a verb that changes objects that exist.
 type Editing struct {
@@ -18,6 +23,8 @@ type Editing struct {
 	// NothingToDo, when set, makes a bulk write leave out the objects that need no
 	// change, and is what is said when that leaves none.
 	NothingToDo string
+	// Table is for -o wide.
+	Table render.Table
 
 	noun *Noun
 }
@@ -28,7 +35,7 @@ type Prepare func(ctx context.Context, task change.Task) (change.Task, error)
 
 // NewEditing adds to cmd the flags that choose objects and write them.
 func (n *Noun) NewEditing(cmd *cobra.Command) *Editing {
-	e := &Editing{noun: n}
+	e := &Editing{noun: n, Table: n.Table}
 	e.AddFlags(cmd)
 	e.WriteFlags = AddWriteFlags(cmd)
 	cmd.ValidArgsFunction = n.CompleteNames
@@ -41,7 +48,7 @@ func (e *Editing) Begin(cmd *cobra.Command, args []string) (*Write, error) {
 	if err := e.Validate(args); err != nil {
 		return nil, err
 	}
-	write, err := e.ToWrite(e.noun.Env, cmd, e.noun.Table, Scope{Bulk: e.Bulk(args), Local: e.Local})
+	write, err := e.ToWrite(e.noun.Env, cmd, e.Table, Scope{Bulk: e.Bulk(args), Local: e.Local})
 	if err == nil && e.Bulk(args) && e.NothingToDo != "" {
 		write.QuietUnchanged, write.Nothing = true, e.NothingToDo
 	}
@@ -59,59 +66,77 @@ func (e *Editing) Run(cmd *cobra.Command, args []string, prepare Prepare) error 
 
 // Send reads the chosen objects and takes them through the write.
 func (e *Editing) Send(ctx context.Context, write *Write, args []string, prepare Prepare) error {
-	requests, err := e.requests(ctx, args, prepare)
+	if e.Local {
+		objects, err := e.localDocuments()
+		if err != nil {
+			return err
+		}
+		return write.Run(ctx, e.requestsFor(objects, prepare))
+	}
+	sources, err := e.noun.open(ctx, true)
+	if err != nil {
+		return err
+	}
+	var requests []change.Request
+	if e.Bulk(args) {
+		requests, err = e.selected(ctx, sources, prepare)
+	} else {
+		requests, err = e.named(sources, args, prepare)
+	}
 	if err != nil {
 		return err
 	}
 	if len(requests) == 0 && write.Nothing == "" && !e.IgnoreNotFound {
-		e.noun.SayNoneFound(&e.Selection)
+		e.noun.SayNoneFound(!e.AllNamespaces && namespaced(sources))
 	}
 	return write.Run(ctx, requests)
 }
 
-func (e *Editing) requests(ctx context.Context, args []string, prepare Prepare) ([]change.Request, error) {
-	if e.Local {
-		objects, err := e.localDocuments()
-		return e.requestsFor(objects, nil, prepare), err
-	}
-	source, err := e.noun.source(true)
-	if err != nil {
-		return nil, err
-	}
-	if e.Bulk(args) {
-		query, err := e.Query(e.noun.Env, e.noun.Kind.Type)
+func (e *Editing) selected(ctx context.Context, sources []Source, prepare Prepare) ([]change.Request, error) {
+	var objects []held
+	for _, source := range sources {
+		err := e.noun.list(ctx, source, &e.Selection, false, func(object held) error {
+			if len(objects) > 0 && objects[0].source.Provider != source.Provider {
+				return fmt.Errorf("that chooses objects of both %s and %s; pick one with --provider", objects[0].source.Provider, source.Provider)
+			}
+			objects = append(objects, object)
+			return nil
+		})
 		if err != nil {
 			return nil, err
 		}
-		objects, err := backend.Collect(ctx, source, query)
-		return e.requestsFor(objects, source, prepare), err
 	}
-	refs, err := e.noun.refs(&e.Selection, args)
-	requests := make([]change.Request, len(refs))
-	for i, ref := range refs {
-		requests[i] = change.Request{Ref: ref, Prepare: func(ctx context.Context) (change.Task, error) {
-			object, err := e.noun.fetch(ctx, source, ref)
+	return e.requestsFor(objects, prepare), nil
+}
+
+func (e *Editing) named(sources []Source, args []string, prepare Prepare) ([]change.Request, error) {
+	names, err := e.noun.names(sources, &e.Selection, args)
+	requests := make([]change.Request, len(names))
+	for i, named := range names {
+		requests[i] = change.Request{Ref: named.Ref, Prepare: func(ctx context.Context) (change.Task, error) {
+			object, err := e.noun.fetch(ctx, named)
 			switch {
 			case e.IgnoreNotFound && backend.IsNotFound(err):
 				return change.Task{}, errSkipped
 			case err != nil:
 				return change.Task{}, Unreadable(err)
 			}
-			return prepare(ctx, e.task(object, source))
+			return prepare(ctx, object.task())
 		}}
 	}
 	return requests, err
 }
 
-func (e *Editing) task(object *document.Document, source backend.Backend) change.Task {
-	return change.Task{Kind: e.noun.Kind, Backend: source, Ref: object.Ref, Current: object}
+func (h held) task() change.Task {
+	return change.Task{Kind: h.source.Kind, Backend: h.source.Backend, Ref: h.Ref, Current: h.Document}
 }
 
-func (e *Editing) requestsFor(objects []*document.Document, source backend.Backend, prepare Prepare) []change.Request {
+func (e *Editing) requestsFor(objects []held, prepare Prepare) []change.Request {
 	requests := make([]change.Request, len(objects))
-	for i, object := range objects {
+	for i := range objects {
+		object := &objects[i]
 		requests[i] = change.Request{Ref: object.Ref, Prepare: func(ctx context.Context) (change.Task, error) {
-			task, err := prepare(ctx, e.task(object, source))
+			task, err := prepare(ctx, object.task())
 			if err == nil && e.Selector != nil && task.Ref == object.Ref {
 				task.Edit = change.WhileMatching(e.Selector, task.Edit)
 			}
@@ -121,37 +146,50 @@ func (e *Editing) requestsFor(objects []*document.Document, source backend.Backe
 	return requests
 }
 
-func (e *Editing) localDocuments() ([]*document.Document, error) {
-	manifests, err := e.noun.manifests(&e.Selection)
+func (e *Editing) localDocuments() ([]held, error) {
+	manifests, err := e.noun.manifests(&e.Selection, func(object manifest.Object) bool {
+		kind, err := e.noun.FileKind(object)
+		return kind != nil || err != nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	objects := make([]*document.Document, len(manifests))
+	objects := make([]held, len(manifests))
 	for i, object := range manifests {
-		if err := e.noun.CheckManifest(object); err != nil {
+		kind, err := e.noun.FileKind(object)
+		if err != nil {
 			return nil, err
 		}
-		if objects[i], err = document.FromJSON(e.noun.Kind.Type, object.JSON); err != nil {
+		objectType := kind.Type
+		objectType.Group, objectType.Version, objectType.Kind = object.Group, object.Version, object.Kind
+		objects[i].source = Source{Kind: kind, Type: objectType}
+		if objects[i].Document, err = document.FromJSON(objectType, object.JSON); err != nil {
 			return nil, fmt.Errorf("%s: %w", object.Source, err)
 		}
 	}
 	return objects, nil
 }
 
+// Removal returns the edit of a delete. An object that vanishes on the way is an
+// error only if the user named it.
+func (e *Editing) Removal(args []string) change.Edit {
+	return func(current *document.Document) (change.Proposal, error) {
+		if current == nil && (e.IgnoreNotFound || e.Bulk(args)) {
+			return change.Proposal{}, nil
+		}
+		return change.Remove(current)
+	}
+}
+
 // DeleteCommand makes cmd, which brings its help, the noun's delete. allow may
 // refuse an object.
 func (n *Noun) DeleteCommand(cmd *cobra.Command, allow func(*document.Document) error) *cobra.Command {
-	cmd.Use = "delete (NAME... | -l SELECTOR | --all | -f FILE)"
+	cmd.Use = "delete" + ChooseUsage
 	e := n.NewEditing(cmd)
 	e.AddIgnoreNotFoundFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return e.Run(cmd, args, func(_ context.Context, task change.Task) (change.Task, error) {
-			task.Edit = func(current *document.Document) (change.Proposal, error) {
-				if current == nil && (e.IgnoreNotFound || e.Bulk(args)) {
-					return change.Proposal{}, nil
-				}
-				return change.Remove(current)
-			}
+			task.Edit = e.Removal(args)
 			return task, allow(task.Current)
 		})
 	}

@@ -4,11 +4,14 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 	"sync"
 
+	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/rest"
@@ -16,7 +19,9 @@ import (
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend/kube"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend/nodes"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/shell"
 )
@@ -30,14 +35,35 @@ type Env struct {
 	Config *genericclioptions.ConfigFlags
 	// Kinds are those of all nouns, which history and undo may meet.
 	Kinds []*change.Kind
+	// Clouds are the providers outside Kubernetes, which undo may meet.
+	Clouds []Cloud
 	// Cluster connects on first use, so that help and flag errors need no cluster.
 	Cluster func() (*Cluster, error)
+}
+
+// Cloud is how undo gets back to a provider outside Kubernetes.
+type Cloud struct {
+	Provider string
+	// AddEndpointFlag adds the flag with which the user can insist on an address.
+	AddEndpointFlag func(*pflag.FlagSet)
+	// Reconnect goes to a recorded place with the credentials of today.
+	Reconnect func(recorded backend.Location) (backend.Backend, error)
+}
+
+// CheckSameEndpoint refuses an undo for which a flag names another address than the
+// recorded one.
+func CheckSameEndpoint(flag, given, recorded string) error {
+	if given != "" && strings.TrimRight(given, "/") != recorded {
+		return fmt.Errorf("that change was made on %s, not where %s points; leave the flag out, or choose another change by its ID", recorded, flag)
+	}
+	return nil
 }
 
 // Cluster is the cluster that the connection flags chose.
 type Cluster struct {
 	*kube.Client
 	Types *kube.Types
+	Nodes *nodes.View
 }
 
 // NewEnv returns an Env whose Config is still to be filled by flags.
@@ -68,19 +94,37 @@ func (e *Env) connect() (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{Client: client, Types: kube.NewTypes(client, e.Config.ToDiscoveryClient)}, nil
+	return &Cluster{Client: client, Types: kube.NewTypes(client, e.Config.ToDiscoveryClient), Nodes: &nodes.View{Backend: client, Warn: e.Warn}}, nil
 }
 
 func kubeconfigError(err error) error {
 	return fmt.Errorf("%w; `kubectl config get-contexts` lists the contexts", err)
 }
 
-// Backend returns the backend of a provider that history has recorded.
-func (e *Env) Backend(provider string) (backend.Backend, error) {
-	if provider != kube.Provider {
-		return nil, fmt.Errorf("this release does not know the provider %q; upgrade the plugin", provider)
+// Backend returns the backend for a place that history has recorded. For Kubernetes
+// that is the chosen cluster, which may be another.
+func (e *Env) Backend(recorded backend.Location) (backend.Backend, error) {
+	if recorded.Provider == kube.Provider {
+		return e.ClusterBackend()
 	}
-	return e.ClusterBackend()
+	for _, cloud := range e.Clouds {
+		if cloud.Provider == recorded.Provider {
+			return cloud.Reconnect(recorded)
+		}
+	}
+	return nil, fmt.Errorf("this release does not know the provider %q; upgrade the plugin", recorded.Provider)
+}
+
+// Serves reports whether the cluster has a custom type, in any version.
+func (e *Env) Serves(ctx context.Context, custom document.Type) (bool, error) {
+	cluster, err := e.Cluster()
+	if err == nil {
+		_, err = cluster.Served(ctx, custom.GroupKind().WithVersion(""))
+	}
+	if backend.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // Namespace returns the namespace of -n or of the context, and whether -n gave it.

@@ -1,12 +1,16 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/keyvalue"
 )
 
 // Value is a flag that is parsed as it is given, so that a mistake is reported
@@ -32,6 +36,29 @@ func Parsed[T any](placeholder string, parse func(string) (T, error), store func
 // Optional returns a flag that leaves its target nil unless it is given.
 func Optional[T any](target **T, placeholder string, parse func(string) (T, error)) *Value {
 	return Parsed(placeholder, parse, func(parsed T) { *target = &parsed })
+}
+
+// Into returns a flag that stores in its target.
+func Into[T any](target *T, placeholder string, parse func(string) (T, error)) *Value {
+	return Parsed(placeholder, parse, func(parsed T) { *target = parsed })
+}
+
+// OptionalBool adds a switch that leaves its target nil unless it is given.
+func OptionalBool(flags *pflag.FlagSet, target **bool, name, usage string) {
+	parse := func(text string) (bool, error) {
+		value, err := strconv.ParseBool(text)
+		if err != nil {
+			return false, errors.New("expected true or false")
+		}
+		return value, nil
+	}
+	flags.VarPF(Optional(target, "bool", parse), name, "", usage).NoOptDefVal = "true"
+}
+
+// AddMetadataFlags adds --label and --annotation.
+func AddMetadataFlags(flags *pflag.FlagSet, labels, annotations *[]keyvalue.Edit) {
+	flags.Var(Repeated(labels, "KEY=VALUE", keyvalue.ParseLabel), "label", "Set a label; KEY- removes it (repeatable)")
+	flags.Var(Repeated(annotations, "KEY=VALUE", keyvalue.ParseAnnotation), "annotation", "Set an annotation; KEY- removes it (repeatable)")
 }
 
 // Repeated returns a flag that appends to its target.
@@ -66,10 +93,11 @@ func ChoiceP[T ~string](cmd *cobra.Command, target *T, name, shorthand, placehol
 		words[i] = string(choice)
 	}
 	parse := func(text string) (T, error) {
-		if !slices.Contains(words, text) {
+		index := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, text) })
+		if index < 0 {
 			return "", fmt.Errorf("expected one of %s", strings.Join(words, ", "))
 		}
-		return T(text), nil
+		return choices[index], nil
 	}
 	cmd.Flags().VarP(Parsed(placeholder, parse, func(choice T) { *target = choice }), name, shorthand, usage)
 	CompleteFlag(cmd, name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
 )
 
@@ -16,13 +15,26 @@ func (n *Noun) GetCommand(cmd *cobra.Command) *cobra.Command {
 	r := n.newReading(cmd)
 	r.AddIgnoreNotFoundFlag(cmd)
 	var watch bool
-	Section(cmd, "Output", func(flags *pflag.FlagSet) {
-		flags.BoolVarP(&watch, "watch", "w", false, "Go on printing objects as they change")
-	})
+	if n.Watchable {
+		Section(cmd, "Output", func(flags *pflag.FlagSet) {
+			flags.BoolVarP(&watch, "watch", "w", false, "Go on printing objects as they change")
+		})
+	}
 	output := AddTableOutputFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		output.SetKind(n.Kind.Type.GroupKind())
-		output.HumanReadableFlags.WithNamespace = r.AllNamespaces || spansNamespaces(r)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		r.args = args
+		// A wrong format is the first thing to report, and needs no connection.
+		if _, err := output.Printer(n.Env, n.Table); err != nil {
+			return err
+		}
+		sources, err := n.Sources(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if len(sources) == 1 {
+			output.SetKind(sources[0].Type.GroupKind())
+		}
+		output.HumanReadableFlags.WithNamespace = namespaced(sources) && (r.AllNamespaces || r.spansNamespaces(sources))
 		printer, err := output.Printer(n.Env, n.Table)
 		if err != nil {
 			return err
@@ -35,25 +47,26 @@ func (n *Noun) GetCommand(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func spansNamespaces(r *reading) bool {
+func (r *reading) spansNamespaces(sources []Source) bool {
 	namespaces := map[string]bool{}
 	for _, arg := range r.args {
-		if ref, err := r.ParseRef(arg); err == nil {
-			namespaces[ref.Namespace] = true
+		if named, err := r.parseName(sources, arg); err == nil {
+			namespaces[named.Namespace] = true
 		}
 	}
 	return len(namespaces) > 1
 }
 
 func (r *reading) get(ctx context.Context, printer *render.Printer) error {
-	source, err := r.source(printer.Tabular())
-	if err != nil {
-		return err
-	}
 	var found int
-	unread, err := r.each(ctx, source, printer.KnownFieldsOnly(), func(object *document.Document) error {
+	unread, err := r.each(ctx, printer.Tabular(), printer.KnownFieldsOnly(), func(object held) (err error) {
 		found++
-		return printer.Add(object, false)
+		if r.Whole != nil && !printer.KnownFieldsOnly() {
+			if object.Document, err = r.Whole(ctx, object.Document); err != nil {
+				return err
+			}
+		}
+		return printer.Add(object.Document, false)
 	})
 	if err != nil {
 		return err

@@ -96,7 +96,7 @@ func PrintHelp(cmd *cobra.Command, _ []string) {
 		fmt.Fprintln(out, "\nCommands:")
 		for _, child := range cmd.Commands() {
 			if child.IsAvailableCommand() {
-				fmt.Fprintf(out, "  %-11s %s\n", child.Name(), child.Short)
+				fmt.Fprintf(out, "  %-13s %s\n", child.Name(), child.Short)
 			}
 		}
 	}

@@ -18,35 +18,45 @@ import (
 // CompletionTimeout keeps a slow cluster from freezing the user's shell.
 const CompletionTimeout = 3 * time.Second
 
-// Noun is what the shared verbs need to know about one kind of object.
+// Noun is what the shared verbs need to know about one sort of object.
 type Noun struct {
 	*Env
-	// Name is the word on the command line.
-	Name  string
-	Kind  *change.Kind
-	Table render.Table
-	// Connect returns the backend that holds the objects.
-	Connect func() (backend.Backend, error)
-	// WithStandIns, which is optional, extends the backend by documents of other
-	// kinds that stand for an absent object. Tables and writes see those too.
-	WithStandIns func(backend.Backend) backend.Backend
-	// CheckManifest refuses a document that --local cannot edit faithfully.
-	CheckManifest func(manifest.Object) error
+	// Name is the word on the command line, and What the one in messages.
+	Name, What string
+	Table      render.Table
+	// Sources connects to the places that hold the objects. There is at least one.
+	Sources func(ctx context.Context) ([]Source, error)
+	// ProviderFlags lead a suggested command to the same sources.
+	ProviderFlags []string
+	// FileKind returns the kind of a document that --local can edit, or nil for one
+	// to skip. It fails on one that cannot be edited faithfully.
+	FileKind func(manifest.Object) (*change.Kind, error)
 	// Describe fills in the description of one object.
 	Describe func(ctx context.Context, sheet render.Sheet, object *document.Document) error
+	// Whole, which is optional, returns what -o yaml and the like print for an object.
+	Whole func(ctx context.Context, object *document.Document) (*document.Document, error)
+	// Watchable is for a noun whose one source is a backend.Watcher.
+	Watchable bool
 }
 
-func (n *Noun) source(withStandIns bool) (backend.Backend, error) {
-	source, err := n.Connect()
-	if err != nil || !withStandIns || n.WithStandIns == nil {
-		return source, err
+// KindIf returns kind for a document of its type, and else nil.
+func KindIf(object manifest.Object, kind *change.Kind) *change.Kind {
+	if object.Is(kind.Type) {
+		return kind
 	}
-	return n.WithStandIns(source), nil
+	return nil
 }
 
 // CompleteNames completes the names of the noun's live objects.
 func (n *Noun) CompleteNames(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	names := n.LiveNames(cmd, n.Connect, n.Kind.Type, prefix)
+	ctx, cancel := context.WithTimeout(cmd.Context(), CompletionTimeout)
+	defer cancel()
+	// A completion has nowhere to show an error.
+	sources, _ := n.Sources(ctx)
+	var names []string
+	for _, source := range sources {
+		names = append(names, n.LiveNames(cmd, func() (backend.Backend, error) { return source.Backend, nil }, source.Type, prefix)...)
+	}
 	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(args, name) }), cobra.ShellCompDirectiveNoFileComp
 }
 

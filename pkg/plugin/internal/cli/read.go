@@ -2,12 +2,12 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
-	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 )
 
@@ -15,59 +15,68 @@ import (
 type reading struct {
 	*Noun
 	Selection
-	args []string
+	args    []string
+	sources []Source
 }
 
 func (n *Noun) newReading(cmd *cobra.Command) *reading {
 	r := &reading{Noun: n, Selection: Selection{AllByDefault: true}}
 	r.AddFlags(cmd)
 	cmd.ValidArgsFunction = n.CompleteNames
-	cmd.Args = func(_ *cobra.Command, args []string) error {
-		r.args = args
-		return r.Validate(args)
-	}
+	cmd.Args = func(_ *cobra.Command, args []string) error { return r.Validate(args) }
 	return r
 }
 
 // each carries on past an object that cannot be read, and returns those errors
 // apart from one that ends the command.
-func (r *reading) each(ctx context.Context, source backend.Backend, knownFieldsOnly bool, visit func(*document.Document) error) (unread []error, err error) {
-	if r.Bulk(r.args) {
-		query, err := r.Query(r.Env, r.Kind.Type)
-		if err != nil {
-			return nil, err
-		}
-		query.KnownFieldsOnly = knownFieldsOnly
-		return nil, source.List(ctx, query, visit)
+func (r *reading) each(ctx context.Context, withStandIns, knownFieldsOnly bool, visit func(held) error) (unread []error, err error) {
+	if r.sources, err = r.open(ctx, withStandIns); err != nil {
+		return nil, err
 	}
-	refs, err := r.refs(&r.Selection, r.args)
+	if r.Bulk(r.args) {
+		for _, source := range r.sources {
+			err := r.list(ctx, source, &r.Selection, knownFieldsOnly, visit)
+			if _, refused := errors.AsType[*backend.Error](err); refused && len(r.sources) > 1 {
+				unread = append(unread, err)
+			} else if err != nil {
+				return nil, err
+			}
+		}
+		return unread, nil
+	}
+	names, err := r.names(r.sources, &r.Selection, r.args)
 	if err != nil {
 		return nil, err
 	}
-	for _, ref := range refs {
-		object, err := r.fetch(ctx, source, ref)
+	for _, named := range names {
+		object, err := r.fetch(ctx, named)
 		switch {
 		case err == nil:
 			if err := visit(object); err != nil {
 				return nil, err
 			}
 		case !r.IgnoreNotFound || !backend.IsNotFound(err):
-			unread = append(unread, fmt.Errorf("%s: %w", ref, err))
+			unread = append(unread, fmt.Errorf("%s: %w", named.Ref, err))
 		}
 	}
 	return unread, nil
 }
 
-func (n *Noun) fetch(ctx context.Context, source backend.Backend, ref document.Ref) (*document.Document, error) {
-	object, err := source.Get(ctx, ref)
-	if !backend.IsNotFound(err) {
-		return object, err
+// Fetch returns the one object that an argument names.
+func (n *Noun) Fetch(ctx context.Context, arg string) (*document.Document, error) {
+	sources, err := n.open(ctx, true)
+	if err != nil {
+		return nil, err
 	}
-	cause := ref.Qualified() + " not found"
-	if _, isType := builtin.Find(ref.Namespace); isType {
-		cause += fmt.Sprintf(" in a namespace called %q; give the name of the %s itself", ref.Namespace, n.Name)
+	named, err := n.parseName(sources, arg)
+	if err != nil {
+		return nil, err
 	}
-	return nil, &backend.Error{Reason: backend.NotFound, Message: fmt.Sprintf("%s; `%s` lists them all", cause, n.Suggest(n.Name, "get", "-A"))}
+	object, err := n.fetch(ctx, named)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", named.Ref, err)
+	}
+	return object.Document, err
 }
 
 func (r *reading) finish(found int, unread []error) error {
@@ -78,14 +87,14 @@ func (r *reading) finish(found int, unread []error) error {
 		return ErrReported
 	}
 	if found == 0 && !r.IgnoreNotFound {
-		r.SayNoneFound(&r.Selection)
+		r.SayNoneFound(!r.AllNamespaces && namespaced(r.sources))
 	}
 	return nil
 }
 
 // SayNoneFound notes an empty selection, in the words of kubectl.
-func (e *Env) SayNoneFound(selection *Selection) {
-	if namespace, _, err := e.Namespace(); err == nil && !selection.AllNamespaces {
+func (e *Env) SayNoneFound(inNamespace bool) {
+	if namespace, _, err := e.Namespace(); err == nil && inNamespace {
 		e.Say(fmt.Sprintf("No resources found in %s namespace.", namespace))
 	} else {
 		e.Say("No resources found")

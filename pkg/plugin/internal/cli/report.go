@@ -73,7 +73,7 @@ func (w *Write) preview(steps []*change.Step) error {
 				return fmt.Errorf("%s: %w", label(step.Ref), err)
 			}
 		}
-		if err := w.printResult(step.Ref, step.Action, object); err != nil {
+		if err := w.printResult(step, step.Action, object); err != nil {
 			return err
 		}
 		w.sayFields(step, step.Fields, len(steps) > 1)
@@ -83,7 +83,7 @@ func (w *Write) preview(steps []*change.Step) error {
 
 // printPatch prints one line for each object, so that a script can loop over them.
 func (w *Write) printPatch(step *change.Step, named bool) error {
-	if step.Action == history.Delete {
+	if step.Action == history.Delete || step.Verb == change.Deleted {
 		return fmt.Errorf("%s: a delete has no patch; preview it with --dry-run=client", label(step.Ref))
 	}
 	encoded, err := json.Marshal(step.Patch)
@@ -97,7 +97,7 @@ func (w *Write) printPatch(step *change.Step, named bool) error {
 	return err
 }
 
-func (w *Write) printResult(ref document.Ref, action history.Action, object *document.Document) error {
+func (w *Write) printResult(step *change.Step, action history.Action, object *document.Document) error {
 	if w.printer != nil {
 		if object == nil {
 			return nil
@@ -105,8 +105,12 @@ func (w *Write) printResult(ref document.Ref, action history.Action, object *doc
 		return w.printer.Add(object, action == history.Delete)
 	}
 	suffix := map[dryRun]string{dryRunClient: " (dry run)", dryRunServer: " (server dry run)"}[w.flags.dryRun]
+	ref, done := step.Ref, pastTense[action]
 	ref.Namespace = ""
-	w.env.Result(ref.Qualified() + "/" + label(ref) + " " + pastTense[action] + suffix)
+	if action != "" && step.Verb != "" {
+		done = step.Verb
+	}
+	w.env.Result(ref.Qualified() + "/" + label(ref) + " " + done + suffix)
 	return nil
 }
 
@@ -141,7 +145,7 @@ func (w *Write) report(results []*change.Result) error {
 			fallthrough
 		case history.Applied:
 			if printErr == nil {
-				printErr = w.printResult(result.Ref, action, result.Stored)
+				printErr = w.printResult(result.Step, action, result.Stored)
 			}
 			w.sayFields(result.Step, result.Changed, len(results) > 1)
 		case history.Failed, history.Unknown:

@@ -10,10 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/rest"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
-	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
@@ -96,7 +94,7 @@ func (s *Selection) Query(env *Env, objectType document.Type) (query backend.Que
 	if s.Selector != nil {
 		query.LabelSelector = s.Selector.String()
 	}
-	if !s.AllNamespaces {
+	if !s.AllNamespaces && !objectType.ClusterScoped {
 		query.Namespace, _, err = env.Namespace()
 	}
 	return query, err
@@ -144,64 +142,3 @@ func KeepManifests(env *Env, objects []manifest.Object, what string, wanted func
 	}
 	return kept, nil
 }
-
-func (n *Noun) manifests(selection *Selection) ([]manifest.Object, error) {
-	objects, err := selection.Manifests(n.Env)
-	if err != nil {
-		return nil, err
-	}
-	return KeepManifests(n.Env, objects, n.Kind.Type.Kind, func(object manifest.Object) bool { return object.Kind == n.Kind.Type.Kind })
-}
-
-// refs returns each object that the arguments or the files name, once.
-func (n *Noun) refs(selection *Selection, args []string) ([]document.Ref, error) {
-	var refs []document.Ref
-	if len(args) == 0 {
-		objects, err := n.manifests(selection)
-		if err != nil {
-			return nil, err
-		}
-		for _, object := range objects {
-			refs = append(refs, document.Ref{Type: n.Kind.Type, Namespace: object.Namespace, Name: object.Name})
-		}
-	}
-	for _, arg := range args {
-		ref, err := n.ParseRef(arg)
-		if err != nil {
-			return nil, err
-		}
-		refs = append(refs, ref)
-	}
-	seen := map[document.Ref]bool{}
-	return slices.DeleteFunc(refs, func(ref document.Ref) bool {
-		repeated := seen[ref]
-		seen[ref] = true
-		return repeated
-	}), nil
-}
-
-// ParseRef reads NAME, NAMESPACE/NAME, or KIND/NAME as -o name prints it.
-func (n *Noun) ParseRef(arg string) (document.Ref, error) {
-	namespace, explicit, err := n.Namespace()
-	if err != nil {
-		return document.Ref{}, err
-	}
-	ref := document.Ref{Type: n.Kind.Type, Namespace: namespace, Name: arg}
-	if prefix, name, qualified := strings.Cut(arg, "/"); qualified {
-		ref.Name = name
-		if known, _ := builtin.Find(prefix); known != ref.Type && prefix != ref.Qualified() {
-			ref.Namespace = prefix
-		}
-	}
-	if !ValidName(ref.Namespace) || !ValidName(ref.Name) {
-		return document.Ref{}, fmt.Errorf("%q is not NAME, NAMESPACE/NAME or %s/NAME", arg, n.Name)
-	}
-	if explicit && ref.Namespace != namespace {
-		return document.Ref{}, fmt.Errorf("%s is not in namespace %q; leave out -n, or the namespace in the argument", arg, namespace)
-	}
-	return ref, nil
-}
-
-// ValidName reports whether a name can be part of a URL. An empty one would
-// address the whole collection.
-func ValidName(name string) bool { return name != "" && len(rest.IsValidPathSegmentName(name)) == 0 }

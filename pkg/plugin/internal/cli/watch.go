@@ -11,15 +11,15 @@ import (
 )
 
 func (r *reading) watch(ctx context.Context, printer *render.Printer) error {
-	source, err := r.Connect()
+	sources, err := r.open(ctx, false)
 	if err != nil {
 		return err
 	}
-	watcher, watchable := source.(backend.Watcher)
+	watcher, watchable := sources[0].Backend.(backend.Watcher)
 	if !watchable {
 		return fmt.Errorf("%s cannot be watched; leave out -w", r.Name)
 	}
-	query, named, err := r.watchQuery(ctx, source)
+	query, named, err := r.watchQuery(ctx, sources)
 	if err != nil {
 		return err
 	}
@@ -43,27 +43,27 @@ func (r *reading) watch(ctx context.Context, printer *render.Printer) error {
 
 // watchQuery returns the narrowest query that covers the choice, and the names
 // to keep, if objects were named.
-func (r *reading) watchQuery(ctx context.Context, source backend.Backend) (backend.Query, map[document.Ref]bool, error) {
-	query, err := r.Query(r.Env, r.Kind.Type)
+func (r *reading) watchQuery(ctx context.Context, sources []Source) (backend.Query, map[document.Ref]bool, error) {
+	query, err := r.Query(r.Env, sources[0].Type)
 	if err != nil || r.Bulk(r.args) {
 		return query, nil, err
 	}
-	refs, err := r.refs(&r.Selection, r.args)
+	names, err := r.names(sources, &r.Selection, r.args)
 	if err != nil {
 		return query, nil, err
 	}
-	named := map[document.Ref]bool{}
-	query.Namespace = refs[0].Namespace
-	for _, ref := range refs {
-		if _, err := r.fetch(ctx, source, ref); err != nil && (!r.IgnoreNotFound || !backend.IsNotFound(err)) {
-			return query, nil, fmt.Errorf("%s: %w", ref, err)
+	kept := map[document.Ref]bool{}
+	query.Namespace = names[0].Namespace
+	for _, named := range names {
+		if _, err := r.fetch(ctx, named); err != nil && (!r.IgnoreNotFound || !backend.IsNotFound(err)) {
+			return query, nil, fmt.Errorf("%s: %w", named.Ref, err)
 		}
-		if named[ref] = true; ref.Namespace != query.Namespace {
+		if kept[named.Ref] = true; named.Namespace != query.Namespace {
 			query.Namespace = ""
 		}
 	}
-	if len(refs) == 1 {
-		query.FieldSelector = "metadata.name=" + refs[0].Name
+	if len(names) == 1 {
+		query.FieldSelector = "metadata.name=" + names[0].Name
 	}
-	return query, named, nil
+	return query, kept, nil
 }

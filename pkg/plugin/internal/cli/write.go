@@ -9,6 +9,7 @@ import (
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
 )
 
@@ -25,6 +26,7 @@ type Write struct {
 	header          history.Header
 	printsPatch     bool
 	printer         *render.Printer
+	warnings        remarks
 	failed, applied bool
 }
 
@@ -41,20 +43,21 @@ func (w *Write) Previews() bool { return w.flags.dryRun == dryRunClient }
 // Applied reports whether Run has changed any object.
 func (w *Write) Applied() bool { return w.applied }
 
-func (w *Write) mustConfirm() bool { return w.scope.Bulk && w.Sends() && !w.flags.yes }
-
 // Run plans every request, and only then sends the first.
 func (w *Write) Run(ctx context.Context, requests []change.Request) error {
-	steps, warnings, err := w.plan(ctx, requests)
+	steps, err := w.plan(ctx, requests)
 	if err != nil {
 		return err
 	}
-	confirms := w.mustConfirm() && countWrites(steps) > 0
-	if confirms {
+	confirms, err := w.mustConfirm(steps)
+	if confirms && err == nil {
 		w.sayPlan(steps)
 	}
 	// After the plan, so that they are still on the screen at the question.
-	warnings.reportAsWarnings(w.env)
+	w.sayImpact(steps)
+	if err != nil {
+		return err
+	}
 	if len(steps) == 0 && !w.failed && w.Nothing != "" {
 		w.env.Say(w.Nothing)
 	}
@@ -89,16 +92,20 @@ func (u unreadable) Unwrap() error { return u.error }
 // errSkipped is an absent object that --ignore-not-found excuses.
 var errSkipped = errors.New("skipped")
 
-func (w *Write) plan(ctx context.Context, requests []change.Request) ([]*change.Step, remarks, error) {
+func (w *Write) plan(ctx context.Context, requests []change.Request) ([]*change.Step, error) {
 	steps := change.Planner{Concurrency: w.flags.concurrency, ForPreview: w.Previews()}.Plan(ctx, requests)
 	if ctx.Err() != nil {
-		return nil, remarks{}, fmt.Errorf("%w; nothing was changed", change.ErrInterrupted)
+		return nil, fmt.Errorf("%w; nothing was changed", change.ErrInterrupted)
 	}
 	var invalid bool
-	var problems, warnings remarks
+	var problems remarks
 	steps = slices.DeleteFunc(steps, func(step *change.Step) bool {
 		if step.Err == nil {
-			warnings.add(step.Ref, step.Warnings...)
+			if step.LeftOut != nil {
+				w.failed = true
+				problems.add(step.Ref, step.LeftOut.Error())
+			}
+			w.warnings.add(step.Ref, step.Warnings...)
 			return step.Action == "" && w.QuietUnchanged
 		}
 		if !errors.Is(step.Err, errSkipped) {
@@ -113,9 +120,9 @@ func (w *Write) plan(ctx context.Context, requests []change.Request) ([]*change.
 		if len(requests) > 1 {
 			w.env.Say("Nothing was changed: every object must be valid before the first is written.")
 		}
-		return nil, remarks{}, ErrReported
+		return nil, ErrReported
 	}
-	return steps, warnings, nil
+	return steps, nil
 }
 
 func countWrites(steps []*change.Step) (count int) {
@@ -150,14 +157,16 @@ func (w *Write) send(ctx context.Context, steps []*change.Step) ([]*change.Resul
 		w.env.Warn(fmt.Sprintf("some outcomes are missing from the history (%v); undo works without them", err))
 	}
 	err := w.report(results)
-	if sender.Record != nil && w.header.Undoes == 0 && slices.ContainsFunc(results, mayHaveLanded) {
+	if sender.Record != nil && w.header.Undoes == 0 && slices.ContainsFunc(results, canBeUndone) {
 		w.env.Say("To take this back: " + w.env.Suggest("undo", strconv.Itoa(sender.Record.ID())))
 	}
 	return results, err
 }
 
-func mayHaveLanded(result *change.Result) bool {
-	return result.Outcome.MayHaveLanded()
+func canBeUndone(result *change.Result) bool {
+	oneWay := func(field patch.Field) bool { return field.OneWay }
+	partly := slices.ContainsFunc(result.Fields, oneWay) && len(slices.DeleteFunc(slices.Clone(result.Fields), oneWay)) > 0
+	return result.Outcome.MayHaveLanded() && (result.Irreversible == "" || partly)
 }
 
 // finish does what comes after the server has accepted the writes.
@@ -176,19 +185,23 @@ func (w *Write) finish(ctx context.Context, results []*change.Result) error {
 			return err
 		}
 	}
+	goesOn := func(result *change.Result) bool { return result.Outcome == history.Applied && result.Finished != nil }
 	if w.flags.Wait {
 		w.wait(ctx, results)
+	} else if slices.ContainsFunc(results, goesOn) {
+		w.env.Say("Accepted, but not finished: the work goes on in the background. --wait follows it.")
 	}
 	return nil
 }
 
 func (w *Write) wait(ctx context.Context, results []*change.Result) {
-	if !slices.ContainsFunc(results, (*change.Result).Succeeded) {
+	results = slices.DeleteFunc(slices.Clone(results), func(result *change.Result) bool { return !result.Succeeded() || result.Finished == nil })
+	if len(results) == 0 {
 		return
 	}
-	w.env.Say(fmt.Sprintf("Accepted. Waiting up to %s for it to take effect; Ctrl-C stops only the waiting.", w.flags.timeout))
+	w.env.Say(fmt.Sprintf("Accepted. Waiting up to %s for it to take effect; Ctrl-C stops only the waiting.", w.flags.Limit()))
 	progress := w.env.Progress(len(results), "Waiting")
-	waiter := change.Waiter{Concurrency: w.flags.concurrency, Timeout: w.flags.timeout, Progress: func(pending []*change.Waited) {
+	waiter := change.Waiter{Concurrency: w.flags.concurrency, Timeout: w.flags.Limit(), Progress: func(pending []*change.Waited) {
 		if len(pending) > 0 {
 			progress.Update(len(results)-len(pending), pending[0].Ref.Name+": "+pending[0].Status)
 		}

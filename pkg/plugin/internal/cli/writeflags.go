@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 	"strings"
@@ -35,22 +36,28 @@ const (
 type WriteFlags struct {
 	// Wait is --wait, for a command that has it.
 	Wait bool
+	// Timeout is --timeout, or 0 if it was not given.
+	Timeout time.Duration
+	// DefaultTimeout applies when it was not.
+	DefaultTimeout time.Duration
+	// Synchronous is for a backend whose writes return only once they have finished,
+	// so that --timeout needs no --wait.
+	Synchronous bool
 
 	dryRun      dryRun
 	yes         bool
 	noHistory   bool
 	concurrency int
-	timeout     time.Duration
 	output      Output
 }
 
 // AddWriteFlags adds preview, confirmation, history and output.
 func AddWriteFlags(cmd *cobra.Command) *WriteFlags {
-	f := &WriteFlags{dryRun: dryRunNone, concurrency: defaultConcurrency, timeout: defaultTimeout}
+	f := &WriteFlags{dryRun: dryRunNone, concurrency: defaultConcurrency, DefaultTimeout: defaultTimeout}
 	Section(cmd, writingHeading, func(flags *pflag.FlagSet) {
 		Choice(cmd, &f.dryRun, "dry-run", "MODE", "Preview only: client by the plugin's own rules, or server by the cluster's", dryRunClient, dryRunServer, dryRunNone)
 		flags.Lookup("dry-run").NoOptDefVal = string(dryRunClient)
-		flags.BoolVarP(&f.yes, "yes", "y", false, "Do not ask before changing many objects")
+		flags.BoolVarP(&f.yes, "yes", "y", false, "Do not ask for a confirmation")
 		flags.BoolVar(&f.noHistory, "no-history", false, "Keep no record, and so no way to undo")
 		flags.Var(Parsed("N", parseConcurrency, func(n int) { f.concurrency = n }), "concurrency", "Requests in flight at once (default 16)")
 	})
@@ -62,9 +69,13 @@ func AddWriteFlags(cmd *cobra.Command) *WriteFlags {
 func (f *WriteFlags) AddWaitFlags(cmd *cobra.Command, usage string) {
 	Section(cmd, writingHeading, func(flags *pflag.FlagSet) {
 		flags.BoolVar(&f.Wait, "wait", false, usage)
-		flags.Var(Parsed("DURATION", ParsePositiveDuration, func(limit time.Duration) { f.timeout = limit }), "timeout", "How long --wait waits (default 5m)")
+		flags.Var(Parsed("DURATION", ParsePositiveDuration, func(limit time.Duration) { f.Timeout = limit }), "timeout",
+			"How long --wait waits (default "+number.FormatSeconds(int32(f.DefaultTimeout.Seconds()))+")")
 	})
 }
+
+// Limit returns how long a wait may last.
+func (f *WriteFlags) Limit() time.Duration { return cmp.Or(f.Timeout, f.DefaultTimeout) }
 
 func parseConcurrency(text string) (int, error) {
 	count, err := strconv.Atoi(text)
@@ -100,7 +111,7 @@ func (f *WriteFlags) ToWrite(env *Env, cmd *cobra.Command, table render.Table, s
 	switch {
 	case f.dryRun == dryRunServer && (scope.Local || w.printsPatch):
 		return nil, errors.New("--dry-run=server sends a request, which --local and -o patch never do; use one or the other")
-	case cmd.Flags().Changed("timeout") && !f.Wait:
+	case f.Timeout > 0 && !f.Wait && !f.Synchronous:
 		return nil, errors.New("--timeout limits --wait; add --wait, or use --request-timeout for single requests")
 	case scope.Local || w.printsPatch:
 		w.flags.dryRun = dryRunClient
@@ -114,8 +125,8 @@ func (f *WriteFlags) ToWrite(env *Env, cmd *cobra.Command, table render.Table, s
 			return nil, errors.New("this command prints objects of any kind, which have no common table; try -o name or -o yaml")
 		}
 	}
-	if w.mustConfirm() && !env.Interactive() {
-		return nil, errors.New("changing many objects needs a confirmation, and this is not a terminal; pass --yes, or preview with --dry-run=client")
+	if scope.Bulk && w.mayAsk() && !env.Interactive() {
+		return nil, needsYes("changing many objects")
 	}
 	return w, nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
 )
 
-var changeType = document.Type{Group: "autoscale-plus", Version: "v1alpha1", Kind: "Change"}
+var changeType = document.Own("Change")
 
 // changeDocument is an entry as -o json prints it. Scripts rely on its fields, so
 // it shares no struct with the files, whose format may move on.
@@ -28,6 +28,8 @@ type changeSpec struct {
 
 type changeStatus struct {
 	Phase history.Status `json:"phase"`
+	// Irreversible is set when an undo cannot take back all that may have landed.
+	Irreversible bool `json:"irreversible,omitempty"`
 }
 
 type changeItem struct {
@@ -39,6 +41,8 @@ type changeItem struct {
 	Document json.RawMessage `json:"document,omitempty"`
 	Outcome  history.Outcome `json:"outcome"`
 	Error    string          `json:"error,omitempty"`
+	// Irreversible is why an undo cannot take this item back.
+	Irreversible string `json:"irreversible,omitempty"`
 }
 
 type changedObject struct {
@@ -56,11 +60,14 @@ type changedField struct {
 
 func asDocument(entry *history.Entry) *document.Document {
 	items := make([]changeItem, len(entry.Items))
+	status := changeStatus{Phase: entry.Status()}
 	for i, item := range entry.Items {
+		status.Irreversible = status.Irreversible || (item.Irreversible != "" && item.Outcome.MayHaveLanded())
 		place, ref := entry.Places[item.Place], item.Object
 		items[i] = changeItem{
 			Action: item.Action, Server: place.Endpoint, Context: place.Context, Document: item.Document, Outcome: item.Outcome, Error: item.Error,
-			Object: changedObject{APIVersion: ref.APIVersion(), Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name},
+			Object:       changedObject{APIVersion: ref.APIVersion(), Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name},
+			Irreversible: item.Irreversible,
 		}
 		for _, field := range item.Fields {
 			items[i].Fields = append(items[i].Fields, changedField{Path: field.Path.String(), Before: field.Before, After: field.After})
@@ -69,6 +76,6 @@ func asDocument(entry *history.Entry) *document.Document {
 	return document.FromObject(changeType, &changeDocument{
 		ObjectMeta: metav1.ObjectMeta{Name: strconv.Itoa(entry.ID), CreationTimestamp: metav1.NewTime(entry.Time)},
 		Spec:       changeSpec{Command: entry.Command, Undoes: entry.Undoes, Items: items},
-		Status:     changeStatus{Phase: entry.Status()},
+		Status:     status,
 	})
 }

@@ -2,6 +2,7 @@
 package historycmd
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -29,11 +30,15 @@ var table = render.Table{
 		var contexts, servers []string
 		for _, item := range entry.Spec.Items {
 			if !slices.Contains(servers, item.Server) {
-				contexts, servers = append(contexts, item.Context), append(servers, item.Server)
+				contexts, servers = append(contexts, cmp.Or(item.Context, render.None)), append(servers, item.Server)
 			}
 		}
+		status := string(entry.Status.Phase)
+		if entry.Status.Irreversible {
+			status += ",Irreversible"
+		}
 		return []string{
-			entry.Name, render.Age(entry.CreationTimestamp.Time), string(entry.Status.Phase), strconv.Itoa(len(entry.Spec.Items)),
+			entry.Name, render.Age(entry.CreationTimestamp.Time), status, strconv.Itoa(len(entry.Spec.Items)),
 			strings.Join(contexts, ","), strings.Join(servers, ","), commandText(entry.Spec.Command, entry.Spec.Undoes),
 		}, nil
 	},
@@ -129,12 +134,15 @@ func show(env *cli.Env, entry *history.Entry) error {
 	sheet.Row("Objects:")
 	for _, item := range entry.Items {
 		sheet.Row(strings.TrimSuffix(fmt.Sprintf("  %s %s %s: %s: %s", item.Action, item.Object.Qualified(), item.Object, item.Outcome, item.Error), ": "))
-		kind := change.KindOf(env.Kinds, item.Object.Type)
+		kind := change.KindOf(env.Kinds, item.Intent)
 		if kind == nil {
 			kind = &change.Kind{}
 		}
 		for _, line := range kind.ItemLines(item) {
 			sheet.Row("    " + line.String())
+		}
+		if item.Irreversible != "" {
+			sheet.Row("    Irreversible: " + item.Irreversible)
 		}
 	}
 	return sheet.Flush()

@@ -32,7 +32,8 @@ undone, and so can an undo, by its ID.
 
 It restores only the fields that the change wrote. Where someone has changed one
 of them since, it leaves that object alone and shows the difference. It acts
-only on the cluster on which the change was made.`,
+only where the change was made, and goes to a cloud at the recorded address.
+What history marks as irreversible is refused.`,
 		Example: cli.Examples(`
 # Take back the latest change
 $ undo
@@ -46,6 +47,9 @@ $ undo 12 --dry-run=client`),
 	cli.Section(cmd, "Undo", func(flags *pflag.FlagSet) {
 		flags.BoolVar(&u.force, "force", false, "Also restore the fields that someone has changed since")
 	})
+	for _, cloud := range env.Clouds {
+		cli.Section(cmd, "Undo", cloud.AddEndpointFlag)
+	}
 	u.writeFlags = cli.AddWriteFlags(cmd)
 	return cmd
 }
@@ -65,7 +69,7 @@ func (u *undoing) run(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("change %d has been undone already; --force restores its earlier values once more", entry.ID)
 	}
 	if namespace := *u.env.Config.Namespace; namespace != "" {
-		if other := slices.IndexFunc(entry.Items, func(item history.Item) bool { return item.Object.Namespace != namespace }); other >= 0 {
+		if other := slices.IndexFunc(entry.Items, func(item history.Item) bool { return !item.Object.ClusterScoped && item.Object.Namespace != namespace }); other >= 0 {
 			return fmt.Errorf("change %d touched %s, which is not in namespace %q; leave out -n, or choose another change by its ID",
 				entry.ID, entry.Items[other].Object, namespace)
 		}

@@ -46,7 +46,7 @@ func (n *noun) workloadNames(cmd *cobra.Command, typeName, prefix string) []stri
 	if err != nil {
 		return nil
 	}
-	return n.LiveNames(cmd, n.Connect, workloadType, prefix)
+	return n.LiveNames(cmd, n.ClusterBackend, workloadType, prefix)
 }
 
 func (n *noun) completeMetricNames(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
@@ -63,7 +63,7 @@ func (n *noun) firstNamed(cmd *cobra.Command, args []string) (*hpa.HPA, error) {
 	if len(args) == 0 {
 		return nil, errors.New("no HPA is named yet")
 	}
-	ref, err := n.ParseRef(args[0])
+	ref, err := n.ParseRef(builtin.HPA, args[0])
 	if err != nil {
 		return nil, err
 	}

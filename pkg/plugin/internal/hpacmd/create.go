@@ -100,7 +100,7 @@ func (c *creation) run(cmd *cobra.Command, args []string) error {
 	case err != nil:
 		return err
 	case len(workloads) == 0:
-		c.SayNoneFound(&c.Selection)
+		c.SayNoneFound(!c.AllNamespaces)
 	case len(workloads) > 1 && c.name != "":
 		return fmt.Errorf("--name names one HPA, but %d workloads are chosen; leave it out", len(workloads))
 	}
@@ -144,7 +144,7 @@ func (c *creation) prepare(ctx context.Context, ref, workload document.Ref) (tas
 	if c.Local {
 		return task, nil
 	}
-	if task.Backend, err = c.Connect(); err != nil || !cli.ValidName(ref.Name) {
+	if task.Backend, err = c.ClusterBackend(); err != nil || !cli.ValidName(ref.Name) {
 		return task, err
 	}
 	if task.Current, err = task.Backend.Get(ctx, ref); backend.IsNotFound(err) {

@@ -18,8 +18,6 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
 )
 
-const none = "<none>"
-
 func (n *noun) getCommand() *cobra.Command {
 	return n.GetCommand(&cobra.Command{
 		Aliases: []string{"list"},
@@ -118,7 +116,7 @@ func holdText(autoscaler *hpa.HPA) string {
 	if err != nil {
 		return metric.Unknown
 	}
-	return cmp.Or(record.Summary(), none)
+	return cmp.Or(record.Summary(), render.None)
 }
 
 func ownerText(object *document.Document, autoscaler *hpa.HPA) string {
@@ -126,5 +124,5 @@ func ownerText(object *document.Document, autoscaler *hpa.HPA) string {
 		return "ScaledObject " + object.Name
 	}
 	found, _ := owner.Find(object.Ref, autoscaler)
-	return cmp.Or(strings.TrimPrefix(found.Name, "the "), none)
+	return cmp.Or(strings.TrimPrefix(found.Name, "the "), render.None)
 }

@@ -56,7 +56,7 @@ func parsePauseCount(text string) (int32, error) {
 func (n *noun) pauseCommand() *cobra.Command {
 	pause := hold.Pause{Direction: hold.Both}
 	cmd := &cobra.Command{
-		Use:   "pause" + chooseUsage,
+		Use:   "pause" + cli.ChooseUsage,
 		Short: "Hold HPAs at their current number of replicas",
 		Long: `Hold HPAs at their current number of replicas, until "hpa resume".
 
@@ -91,7 +91,7 @@ func (n *noun) boostCommand() *cobra.Command {
 	var floor *number.Count
 	var length *time.Duration
 	cmd := &cobra.Command{
-		Use:   "boost" + chooseUsage,
+		Use:   "boost" + cli.ChooseUsage,
 		Short: "Raise the minimum of HPAs for a while",
 		Long: `Raise the minimum of HPAs until "hpa resume", and the maximum with it where it
 is too low. The earlier values are kept in an annotation, so anyone can resume

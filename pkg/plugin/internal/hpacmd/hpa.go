@@ -2,11 +2,11 @@
 package hpacmd
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
@@ -18,6 +18,7 @@ import (
 
 type noun struct {
 	*cli.Noun
+	Kind          *change.Kind
 	scaledObjects *change.Kind
 	targets       targetIndex
 }
@@ -25,22 +26,17 @@ type noun struct {
 // NewCommand returns the hpa command, and adds its kinds to env.
 func NewCommand(env *cli.Env) *cobra.Command {
 	n := &noun{}
+	n.Kind = &change.Kind{
+		Type:    builtin.HPA,
+		Schema:  hpa.Schema,
+		Rules:   change.Rules[hpa.HPA, *hpa.HPA]{Validate: hpa.Validate, Default: hpa.Default, Warn: hpa.Warn},
+		Inspect: n.inspect,
+		Spell:   hpa.Spell,
+		Explain: hpa.Explain,
+	}
 	n.Noun = &cli.Noun{
-		Env:  env,
-		Name: "hpa",
-		Kind: &change.Kind{
-			Type:    builtin.HPA,
-			Schema:  hpa.Schema,
-			Rules:   change.Rules[hpa.HPA, *hpa.HPA]{Validate: hpa.Validate, Default: hpa.Default, Warn: hpa.Warn},
-			Inspect: n.inspect,
-			Spell:   hpa.Spell,
-			Explain: hpa.Explain,
-		},
-		Table:         table,
-		Connect:       env.ClusterBackend,
-		WithStandIns:  func(cluster backend.Backend) backend.Backend { return withStoppedScaledObjects{cluster} },
-		CheckManifest: checkManifest,
-		Describe:      n.describe,
+		Env: env, Name: "hpa", What: builtin.HPA.Kind,
+		Table: table, Sources: n.sources, FileKind: n.fileKind, Describe: n.describe, Watchable: true,
 	}
 	n.scaledObjects = &change.Kind{
 		Type:     keda.Type,
@@ -64,11 +60,22 @@ $ hpa get`),
 		n.pauseCommand(), n.boostCommand(), n.resumeCommand())
 }
 
-func checkManifest(object manifest.Object) error {
-	if object.GroupVersion().String() != builtin.HPA.APIVersion() {
-		return fmt.Errorf("%s: --local edits autoscaling/v2, not %s; `kubectl get hpa.v2.autoscaling -o yaml` gives that form", object.Source, object.GroupVersion())
+func (n *noun) sources(context.Context) ([]cli.Source, error) {
+	cluster, err := n.ClusterBackend()
+	if err != nil {
+		return nil, err
 	}
-	return manifest.Check[hpa.HPA](object)
+	return []cli.Source{{Kind: n.Kind, Type: builtin.HPA, Backend: cluster, WithStandIns: withStoppedScaledObjects{cluster}}}, nil
+}
+
+func (n *noun) fileKind(object manifest.Object) (*change.Kind, error) {
+	switch {
+	case !object.Is(builtin.HPA):
+		return nil, nil
+	case object.GroupVersion().String() != builtin.HPA.APIVersion():
+		return nil, fmt.Errorf("%s: --local edits autoscaling/v2, not %s; `kubectl get hpa.v2.autoscaling -o yaml` gives that form", object.Source, object.GroupVersion())
+	}
+	return n.Kind, manifest.Check[hpa.HPA](object)
 }
 
 func (n *noun) deleteCommand() *cobra.Command {

@@ -14,8 +14,6 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
 )
 
-const chooseUsage = " (NAME... | -l SELECTOR | --all | -f FILE)"
-
 type setting struct {
 	*noun
 	editing  *cli.Editing
@@ -26,7 +24,7 @@ type setting struct {
 func (n *noun) setCommand() *cobra.Command {
 	s := &setting{noun: n}
 	cmd := &cobra.Command{
-		Use:   "set" + chooseUsage,
+		Use:   "set" + cli.ChooseUsage,
 		Short: "Change the named settings of HPAs, and nothing else",
 		Long: `Change the named settings of HPAs, and nothing else. An HPA that KEDA owns is
 changed at its ScaledObject.

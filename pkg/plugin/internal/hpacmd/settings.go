@@ -11,7 +11,6 @@ import (
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/metric"
-	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/keyvalue"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/number"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
 )
@@ -44,8 +43,7 @@ func addSettingsFlags(cmd *cobra.Command, s *hpa.Settings, minUsage, maxUsage st
 		flags.Var(resource("TARGET", "memory=%s"), "memory", "Memory to aim at: 80% of requests, or 512Mi for each pod")
 		flags.Var(cli.Repeated(&s.Metrics, "METRIC=TARGET", metric.Parse), "metric", "Add a metric, or replace its target (repeatable)")
 		flags.Var(cli.Repeated(&s.RemoveMetrics, "METRIC", metric.ParseID), "remove-metric", "Remove a metric (repeatable)")
-		flags.Var(cli.Repeated(&s.Labels, "KEY=VALUE", keyvalue.ParseLabel), "label", "Set a label; KEY- removes it (repeatable)")
-		flags.Var(cli.Repeated(&s.Annotations, "KEY=VALUE", keyvalue.ParseAnnotation), "annotation", "Set an annotation; KEY- removes it (repeatable)")
+		cli.AddMetadataFlags(flags, &s.Labels, &s.Annotations)
 	})
 	cli.CompleteFlag(cmd, "metric", cobra.FixedCompletions(
 		[]string{"cpu=", "memory=", "container:", "pods:", "object:", "external:"}, cobra.ShellCompDirectiveNoSpace|cobra.ShellCompDirectiveNoFileComp))

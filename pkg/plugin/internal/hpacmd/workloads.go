@@ -88,7 +88,7 @@ func (w *workloadChoice) selected(ctx context.Context, n *noun) ([]document.Ref,
 		return nil, err
 	}
 	query.KnownFieldsOnly = true
-	source, err := n.Connect()
+	source, err := n.ClusterBackend()
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,103 @@
+package azure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+)
+
+// ClusterID names an AKS cluster.
+type ClusterID struct{ Subscription, ResourceGroup, Name string }
+
+func (id ClusterID) String() string {
+	return fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.ContainerService/managedClusters/%s", id.Subscription, id.ResourceGroup, id.Name)
+}
+
+// Complete reports whether every part is known.
+func (id ClusterID) Complete() bool {
+	return id.Subscription != "" && id.ResourceGroup != "" && id.Name != ""
+}
+
+var (
+	clusterForm = regexp.MustCompile(`(?i)^(.*)/subscriptions/([^/]+)/resourceGroups/([^/]+)/providers/Microsoft\.ContainerService/managedClusters/([^/]+)$`)
+	nodeForm    = regexp.MustCompile(`(?i)^azure:///subscriptions/([^/]+)/resourceGroups/([^/]+)/providers/Microsoft\.Compute/`)
+)
+
+// ParseClusterID reads a cluster's resource ID, which may follow an endpoint.
+func ParseClusterID(text string) (endpoint string, id ClusterID, err error) {
+	match := clusterForm.FindStringSubmatch(text)
+	if match == nil {
+		return "", ClusterID{}, fmt.Errorf("%q is not the ID of an AKS cluster", text)
+	}
+	return match[1], ClusterID{match[2], match[3], match[4]}, nil
+}
+
+// NodeGroup is the resource group of a cluster's machines, which is not the cluster's own.
+type NodeGroup struct{ Subscription, Name string }
+
+// NodeGroupOf returns the zero value if no node tells.
+func NodeGroupOf(nodes []*corev1.Node) NodeGroup {
+	for _, node := range nodes {
+		if match := nodeForm.FindStringSubmatch(node.Spec.ProviderID); match != nil {
+			return NodeGroup{match[1], match[2]}
+		}
+	}
+	return NodeGroup{}
+}
+
+// ErrNoCluster asks for the flags that name a cluster.
+var ErrNoCluster = errors.New("pass --subscription, --resource-group and --cluster-name")
+
+// Find completes an ID that has its subscription. Without a name, the cluster is the
+// one that owns the node group, whose own name proves nothing.
+func (s *Session) Find(ctx context.Context, partial ClusterID, nodes NodeGroup) (ClusterID, error) {
+	client, err := armcontainerservice.NewManagedClustersClient(partial.Subscription, s.credential, &s.options)
+	if err != nil {
+		return ClusterID{}, err
+	}
+	pages, err := readPages(ctx, s, client.NewListPager(nil))
+	if err != nil {
+		return ClusterID{}, fmt.Errorf("looking for the cluster: %w; or %w", err, ErrNoCluster)
+	}
+	fits := func(given, actual string) bool { return given == "" || strings.EqualFold(given, actual) }
+	var matches []ClusterID
+	for _, page := range pages {
+		for _, cluster := range page.Value {
+			if cluster == nil {
+				continue
+			}
+			_, id, err := ParseClusterID(ptr.Deref(cluster.ID, ""))
+			if err == nil && fits(partial.ResourceGroup, id.ResourceGroup) && fits(partial.Name, id.Name) && (partial.Name != "" || nodes.belongsTo(cluster)) {
+				matches = append(matches, id)
+			}
+		}
+	}
+	if len(matches) != 1 {
+		return ClusterID{}, fmt.Errorf("%d AKS clusters of the subscription %s fit; %w", len(matches), partial.Subscription, ErrNoCluster)
+	}
+	return matches[0], nil
+}
+
+func (g NodeGroup) belongsTo(cluster *armcontainerservice.ManagedCluster) bool {
+	_, id, _ := ParseClusterID(ptr.Deref(cluster.ID, ""))
+	return g.Name != "" && cluster.Properties != nil && strings.EqualFold(id.Subscription, g.Subscription) &&
+		strings.EqualFold(ptr.Deref(cluster.Properties.NodeResourceGroup, ""), g.Name)
+}
+
+func readPages[T any](ctx context.Context, s *Session, pager *runtime.Pager[T]) (pages []T, err error) {
+	for pager.More() {
+		page, err := read(ctx, s, pager.NextPage)
+		if err != nil {
+			return nil, err
+		}
+		pages = append(pages, page)
+	}
+	return pages, nil
+}

@@ -1,0 +1,96 @@
+// Package azure is the backend for the agent pools of an AKS cluster.
+package azure
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+)
+
+// PublicEndpoint is the Resource Manager of Azure's public cloud.
+const PublicEndpoint = "https://management.azure.com"
+
+const requestTimeout = 70 * time.Second
+
+// Session is a Resource Manager and the credential chain for it.
+type Session struct {
+	endpoint   string
+	credential azcore.TokenCredential
+	options    arm.ClientOptions
+}
+
+// NewSession sends nothing.
+func NewSession(endpoint string) (*Session, error) {
+	address, err := url.Parse(endpoint)
+	if err != nil {
+		return nil, err
+	}
+	configuration, known := cloudAt(endpoint)
+	chain, err := azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{
+		ClientOptions: azcore.ClientOptions{Cloud: configuration},
+		// Discovery asks the public cloud, which a private one may be cut off from.
+		DisableInstanceDiscovery: !known,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the Azure credentials: %w", err)
+	}
+	return &Session{endpoint: endpoint, credential: login{chain}, options: arm.ClientOptions{
+		// Registering a resource provider is a write, which a read must not cause.
+		DisableRPRegistration: true,
+		ClientOptions: policy.ClientOptions{
+			Cloud: configuration,
+			// The SDK would repeat a PUT after a 5xx, although Azure may have acted.
+			Retry:                           policy.RetryOptions{MaxRetries: -1, TryTimeout: requestTimeout},
+			PerCallPolicies:                 []policy.Policy{onlyHost{address}},
+			InsecureAllowCredentialWithHTTP: address.Scheme == "http",
+		},
+	}}, nil
+}
+
+// cloudAt leaves the authority of an unknown cloud to AZURE_AUTHORITY_HOST.
+func cloudAt(endpoint string) (configuration cloud.Configuration, known bool) {
+	for _, candidate := range []cloud.Configuration{cloud.AzurePublic, cloud.AzureChina, cloud.AzureGovernment} {
+		if strings.EqualFold(strings.TrimSuffix(candidate.Services[cloud.ResourceManager].Endpoint, "/"), endpoint) {
+			return candidate, true
+		}
+	}
+	services := map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: {Endpoint: endpoint, Audience: endpoint}}
+	return cloud.Configuration{Services: services}, false
+}
+
+// login turns the chain's report, a page for each credential, into one line.
+type login struct{ chain azcore.TokenCredential }
+
+func (l login) GetToken(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
+	token, err := l.chain.GetToken(ctx, options)
+	if err == nil {
+		return token, nil
+	}
+	cause := "no credential in the chain works"
+	if code := entraCode.FindString(err.Error()); code != "" {
+		cause = "the credentials were refused (" + code + ")"
+	}
+	return token, backend.Failure(backend.Rejected, "cannot log in to Azure: %s; run `az login`, or check AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET", cause)
+}
+
+// onlyHost keeps the token from following a link in an answer to another place.
+type onlyHost struct{ endpoint *url.URL }
+
+func (o onlyHost) Do(request *policy.Request) (*http.Response, error) {
+	target := request.Raw().URL
+	if target.Scheme != o.endpoint.Scheme || !strings.EqualFold(strings.TrimSuffix(target.Host, ":443"), strings.TrimSuffix(o.endpoint.Host, ":443")) {
+		return nil, backend.Failure(backend.Rejected, "Azure's answer points to %s, not to %s, so it was not followed", target.Host, o.endpoint.Host)
+	}
+	return request.Next()
+}

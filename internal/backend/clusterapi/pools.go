@@ -1,0 +1,98 @@
+package clusterapi
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/capi"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+)
+
+// Pools is a backend for MachineDeployments and MachinePools that also knows a pool by
+// the name of its topology entry, which is the name that it was created under.
+type Pools struct {
+	*Reader
+	// ClusterName, which is optional, hides the pools of other clusters.
+	ClusterName string
+	// WithPlanned adds the entries that have no object yet.
+	WithPlanned bool
+}
+
+// Get implements backend.Backend.
+func (p Pools) Get(ctx context.Context, ref document.Ref) (*document.Document, error) {
+	object, err := p.Client.Get(ctx, ref)
+	if (err == nil && p.shows(object)) || (err != nil && !backend.IsNotFound(err)) {
+		return object, err
+	}
+	var matches []*document.Document
+	var clusters []string
+	err = p.List(ctx, backend.Query{Type: ref.Type, Namespace: ref.Namespace}, func(object *document.Document) error {
+		pool, err := document.Decode[capi.Pool](object)
+		if err != nil {
+			return err
+		}
+		if key, owned := pool.EntryKey(); owned && key.Name == ref.Name {
+			matches, clusters = append(matches, object), append(clusters, pool.Spec.ClusterName)
+		}
+		return nil
+	})
+	switch {
+	case len(matches) == 1 && err == nil:
+		return matches[0], nil
+	case len(matches) > 1:
+		return nil, backend.Failure(backend.Rejected, "is a pool of the clusters %s; choose one with --cluster-name", strings.Join(clusters, ", "))
+	case err != nil && backend.ReasonOf(err) != backend.Forbidden:
+		return nil, err
+	}
+	return nil, backend.Failure(backend.NotFound, "not found")
+}
+
+func (p Pools) shows(object *document.Document) bool {
+	pool, err := document.Decode[capi.Pool](object)
+	return p.ClusterName == "" || (err == nil && pool.Spec.ClusterName == p.ClusterName)
+}
+
+// List implements backend.Backend.
+func (p Pools) List(ctx context.Context, query backend.Query, visit func(*document.Document) error) error {
+	// An entry is planned only if no object has it, whatever that object's labels.
+	objects, err := backend.Collect(ctx, p.Client, backend.Query{Type: query.Type, Namespace: query.Namespace})
+	if err == nil && p.WithPlanned {
+		objects, err = p.addPlanned(ctx, query, objects)
+	}
+	if err != nil {
+		return err
+	}
+	return backend.VisitMatches(query, slices.DeleteFunc(objects, func(object *document.Document) bool { return !p.shows(object) }), visit)
+}
+
+func (p Pools) addPlanned(ctx context.Context, query backend.Query, objects []*document.Document) ([]*document.Document, error) {
+	clusterType, err := p.Type(ctx, capi.ClusterType)
+	if err != nil {
+		return nil, err
+	}
+	clusters, err := backend.CollectAs[capi.Cluster](ctx, p.Client, backend.Query{Type: clusterType, Namespace: query.Namespace})
+	if backend.ReasonOf(err) == backend.Forbidden {
+		return objects, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	type place struct{ namespace, cluster, entry string }
+	made := map[place]bool{}
+	for _, object := range objects {
+		if pool, err := document.Decode[capi.Pool](object); err == nil {
+			key, _ := pool.EntryKey()
+			made[place{pool.Namespace, pool.Spec.ClusterName, key.Name}] = true
+		}
+	}
+	for _, cluster := range clusters {
+		for _, key := range cluster.EntryKeys() {
+			if key.Kind == query.Type.Kind && !made[place{cluster.Namespace, cluster.Name, key.Name}] && cluster.DeletionTimestamp == nil {
+				objects = append(objects, document.FromObject(query.Type, capi.Planned(cluster, key)))
+			}
+		}
+	}
+	return objects, nil
+}

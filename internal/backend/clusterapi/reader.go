@@ -1,0 +1,148 @@
+// Package clusterapi follows the references between Cluster API's objects.
+package clusterapi
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend/kube"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/capi"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+)
+
+// Reader reads a management cluster.
+type Reader struct {
+	*kube.Client
+	types backend.Memo[capi.Reference, document.Type]
+}
+
+// Type returns a core type in the version that the server has, or fails with NotFound.
+func (r *Reader) Type(ctx context.Context, core document.Type) (document.Type, error) {
+	return r.Served(ctx, core.GroupKind().WithVersion(""))
+}
+
+// Core returns an object of a core type.
+func (r *Reader) Core(ctx context.Context, core document.Type, namespace, name string) (*document.Document, error) {
+	served, err := r.Type(ctx, core)
+	if err != nil {
+		return nil, err
+	}
+	return r.Get(ctx, document.Ref{Type: served, Namespace: namespace, Name: name})
+}
+
+// Cluster returns a Cluster, as a document and decoded.
+func (r *Reader) Cluster(ctx context.Context, namespace, name string) (*document.Document, *capi.Cluster, error) {
+	object, err := r.Core(ctx, capi.ClusterType, namespace, name)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the Cluster %s cannot be read: %w", name, err)
+	}
+	cluster, err := document.Decode[capi.Cluster](object)
+	return object, cluster, err
+}
+
+// Follow returns the object of any provider that a reference points to.
+func (r *Reader) Follow(ctx context.Context, namespace string, reference capi.Reference) (*document.Document, error) {
+	name := reference.Name
+	reference.Name = ""
+	objectType, err := r.types.Get(reference, func() (document.Type, error) { return r.resolve(ctx, reference) })
+	if err != nil {
+		return nil, err
+	}
+	return r.Get(ctx, document.Ref{Type: objectType, Namespace: namespace, Name: name})
+}
+
+// resolve takes the version that Cluster API itself would, if the user may read CRDs.
+func (r *Reader) resolve(ctx context.Context, reference capi.Reference) (document.Type, error) {
+	kind := reference.GroupVersionKind()
+	served, err := r.Served(ctx, kind)
+	if err != nil || kind.Version != "" {
+		return served, err
+	}
+	labels, _ := r.Labels(ctx, document.Ref{Type: builtin.CRD, Name: served.GroupResource().String()})
+	for _, contract := range []string{"v1beta2", "v1beta1"} {
+		if versions := labels[capi.Group+"/"+contract]; versions != "" {
+			kind.Version = slices.MaxFunc(strings.Split(versions, "_"), version.CompareKubeAwareVersionStrings)
+			return r.Served(ctx, kind)
+		}
+	}
+	return served, nil
+}
+
+// ControlPlane returns nil for a cluster that has none, or none yet.
+func (r *Reader) ControlPlane(ctx context.Context, cluster *capi.Cluster) (*document.Document, *capi.ControlPlane, error) {
+	reference := cluster.Spec.ControlPlaneRef
+	if reference.Name == "" {
+		return nil, nil, nil
+	}
+	object, err := r.Follow(ctx, cluster.Namespace, reference)
+	if backend.IsNotFound(err) {
+		return nil, nil, nil
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("its %s cannot be read: %w", reference.Kind, err)
+	}
+	plane, err := document.Decode[capi.ControlPlane](object)
+	return object, plane, err
+}
+
+// Class returns a ClusterClass.
+func (r *Reader) Class(ctx context.Context, namespace, name string) (*capi.Class, error) {
+	object, err := r.Core(ctx, capi.ClassType, namespace, name)
+	if err != nil {
+		return nil, fmt.Errorf("the ClusterClass %s/%s cannot be read: %w", namespace, name, err)
+	}
+	return document.Decode[capi.Class](object)
+}
+
+// Machines returns those that a selector chooses.
+func (r *Reader) Machines(ctx context.Context, namespace, selector string) ([]*capi.Machine, error) {
+	served, err := r.Type(ctx, capi.MachineType)
+	if err != nil {
+		return nil, err
+	}
+	return backend.CollectAs[capi.Machine](ctx, r, backend.Query{Type: served, Namespace: namespace, LabelSelector: selector})
+}
+
+// Kubeconfig returns the administrator's kubeconfig of a workload cluster.
+func (r *Reader) Kubeconfig(ctx context.Context, cluster document.Ref) ([]byte, error) {
+	name := cluster.Name + "-kubeconfig"
+	secret, err := r.Secret(ctx, cluster.Namespace, name)
+	switch {
+	case backend.IsNotFound(err) || (err == nil && len(secret.Data["value"]) == 0):
+		return nil, fmt.Errorf("the Secret %s holds no kubeconfig yet; it appears once the control plane is initialized", name)
+	case err != nil:
+		return nil, err
+	}
+	return secret.Data["value"], nil
+}
+
+// Surroundings gathers what a topology's rules need. What cannot be read is left out,
+// except for the control plane, on whose health a shrink depends.
+func (r *Reader) Surroundings(ctx context.Context, cluster *capi.Cluster) (found capi.Surroundings, err error) {
+	if _, found.ControlPlane, err = r.ControlPlane(ctx, cluster); err != nil {
+		return found, err
+	}
+	namespace, name := cluster.Class()
+	if found.Class, _ = r.Class(ctx, namespace, name); found.Class != nil && found.ControlPlane == nil {
+		var template *capi.Template
+		if object, err := r.Follow(ctx, namespace, found.Class.ControlPlaneTemplate()); err == nil {
+			template, _ = document.Decode[capi.Template](object)
+		}
+		found.ControlPlane = found.Class.Outline(template)
+	}
+	for _, core := range []document.Type{capi.MachineDeploymentType, capi.MachinePoolType} {
+		if served, err := r.Type(ctx, core); err == nil {
+			query := backend.Query{Type: served, Namespace: cluster.Namespace, LabelSelector: capi.ClusterNameLabel + "=" + cluster.Name}
+			if pools, err := backend.CollectAs[capi.Pool](ctx, r, query); err == nil {
+				found.Pools = append(found.Pools, pools...)
+			}
+		}
+	}
+	return found, nil
+}

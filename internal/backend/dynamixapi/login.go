@@ -1,0 +1,119 @@
+package dynamixapi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+)
+
+// Credentials are the vendor's variables. The first way that is complete is used: a
+// JWT, an application, or a user.
+type Credentials struct {
+	jwt                        string
+	appID, appSecret, oauthURL string
+	user, password             string
+}
+
+// ReadCredentials fails unless one way to log in is complete.
+func ReadCredentials(getenv func(string) string) (c Credentials, err error) {
+	c = Credentials{
+		jwt:   strings.TrimSpace(getenv("DECORT_JWT")),
+		appID: getenv("DECORT_APP_ID"), appSecret: getenv("DECORT_APP_SECRET"), oauthURL: getenv("DECORT_OAUTH2_URL"),
+		user: getenv("DECORT_USER"), password: getenv("DECORT_PASSWORD"),
+	}
+	switch {
+	case c.hasApplication():
+		c.oauthURL, err = backend.ParseEndpoint("DECORT_OAUTH2_URL", c.oauthURL)
+	case c.jwt == "" && !c.hasUser():
+		err = errors.New("no Dynamix credentials; set DECORT_JWT, or DECORT_APP_ID, DECORT_APP_SECRET and DECORT_OAUTH2_URL, or DECORT_USER and DECORT_PASSWORD")
+	}
+	return c, err
+}
+
+func (c Credentials) hasApplication() bool {
+	return c.appID != "" && c.appSecret != "" && c.oauthURL != ""
+}
+
+func (c Credentials) hasUser() bool { return c.user != "" && c.password != "" }
+
+// pass is what a call carries: a JWT in a header, or a login key in the form.
+type pass struct{ jwt, key string }
+
+// passAfter returns the present pass, unless that is the one that was refused. There
+// is no refresh token, so a new one means logging in again.
+func (c *Client) passAfter(ctx context.Context, refused pass) (pass, error) {
+	c.loginMutex.Lock()
+	defer c.loginMutex.Unlock()
+	if c.pass != refused {
+		return c.pass, nil
+	}
+	var fresh pass
+	var err error
+	switch credentials := c.credentials; {
+	case credentials.hasApplication():
+		fresh.jwt, err = c.logIn(ctx, credentials.oauthURL+"/v1/oauth/access_token", "DECORT_APP_ID and DECORT_APP_SECRET", url.Values{
+			"grant_type": {"client_credentials"}, "response_type": {"id_token"}, "validity": {"3600"},
+			"client_id": {credentials.appID}, "client_secret": {credentials.appSecret},
+		})
+	case credentials.hasUser():
+		fresh.key, err = c.logIn(ctx, c.url+apiRoot+"user/authenticate", "DECORT_USER and DECORT_PASSWORD",
+			url.Values{"username": {credentials.user}, "password": {credentials.password}})
+	default:
+		err = backend.Failure(backend.Rejected, "%s did not accept DECORT_JWT, which may have expired; get a new one", c.url)
+	}
+	if err != nil {
+		return pass{}, err
+	}
+	c.pass = fresh
+	return fresh, nil
+}
+
+// logIn shows nothing of a refusal but its status, since the body may repeat the form.
+func (c *Client) logIn(ctx context.Context, address, variables string, form url.Values) (string, error) {
+	answer, err := backend.Read(ctx, func() (reply, error) {
+		answer, err := c.post(ctx, address, "", request{form: form})
+		if err == nil && !answer.ok() {
+			err = answer.failure(fmt.Sprintf("%s answered %d; check %s", address, answer.status, variables))
+		}
+		return answer, err
+	})
+	secret := strings.Trim(string(answer.body), "\" \t\r\n")
+	switch {
+	case ctx.Err() != nil:
+		return "", ctx.Err()
+	case err != nil:
+		return "", backend.Failure(backend.Rejected, "cannot log in to Dynamix: %v", err)
+	case secret == "" || strings.ContainsAny(secret, " \r\n<{"):
+		return "", backend.Failure(backend.Rejected, "cannot log in to Dynamix: the answer of %s is not a token; check %s", address, variables)
+	}
+	c.secrets.Store(secret, true)
+	return secret, nil
+}
+
+// scrub makes the platform's text fit to show and to record.
+func (c *Client) scrub(text string) string {
+	const longest = 300
+	c.secrets.Range(func(key, _ any) bool {
+		if secret, _ := key.(string); secret != "" {
+			escaped := strconv.Quote(secret)
+			text = strings.NewReplacer(secret, hidden, url.QueryEscape(secret), hidden, escaped[1:len(escaped)-1], hidden).Replace(text)
+		}
+		return true
+	})
+	text = secretField.ReplaceAllString(strings.Join(strings.Fields(text), " "), "${1}"+hidden)
+	if runes := []rune(text); len(runes) > longest {
+		return string(runes[:longest]) + "..."
+	}
+	return text
+}
+
+const hidden = "<hidden>"
+
+// secretField cuts the rest of a text that begins to repeat a request or a record.
+var secretField = regexp.MustCompile(`(?i)((?:password|authkey|serviceAccount|userData|Configuration|"config)\\?["']?\s*[:=]\s*).*`)

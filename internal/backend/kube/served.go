@@ -1,0 +1,113 @@
+package kube
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+)
+
+// Served returns the type of a custom kind, or fails with NotFound. It asks about one
+// group only, and never from kubectl's cache, which may be older than a CRD.
+//
+// Without a version it takes the stored one, which needs no conversion webhook to be
+// up, or else the preferred one.
+func (c *Client) Served(ctx context.Context, kind schema.GroupVersionKind) (document.Type, error) {
+	versions, err := c.versionsOf(ctx, kind)
+	if err != nil {
+		return document.Type{}, err
+	}
+	for _, version := range versions {
+		served, err := readDiscovery[metav1.APIResourceList](ctx, c, kind.Group+"/"+version)
+		if err != nil {
+			return document.Type{}, err
+		}
+		index := slices.IndexFunc(served.APIResources, func(resource metav1.APIResource) bool {
+			return resource.Kind == kind.Kind && !strings.Contains(resource.Name, "/")
+		})
+		if index < 0 {
+			continue
+		}
+		resource := served.APIResources[index]
+		for _, candidate := range versions {
+			if storageHash(kind.Group, candidate, kind.Kind) == resource.StorageVersionHash {
+				version = candidate
+			}
+		}
+		return document.Type{Group: kind.Group, Version: version, Kind: kind.Kind, Resource: resource.Name, ClusterScoped: !resource.Namespaced}, nil
+	}
+	return document.Type{}, backend.Failure(backend.NotFound, "the server has no type %s", kind.GroupKind())
+}
+
+func (c *Client) versionsOf(ctx context.Context, kind schema.GroupVersionKind) (versions []string, err error) {
+	group, err := readDiscovery[metav1.APIGroup](ctx, c, kind.Group)
+	if err != nil {
+		return nil, err
+	}
+	for _, served := range group.Versions {
+		if served.Version == kind.Version {
+			return []string{kind.Version}, nil
+		}
+		versions = append(versions, served.Version)
+	}
+	return versions, nil
+}
+
+// storageHash is how discovery names the stored version. Should that change, no
+// version matches, and the preferred one is used.
+func storageHash(group, version, kind string) string {
+	sum := sha256.Sum256([]byte(group + "/" + version + "/" + kind))
+	return base64.StdEncoding.EncodeToString(sum[:8])
+}
+
+// readDiscovery returns an empty answer for what the server does not have.
+func readDiscovery[T any](ctx context.Context, c *Client, path string) (answer T, err error) {
+	body, err := c.discovered.Get(path, func() ([]byte, error) {
+		return c.read(ctx, c.rest.Get().MaxRetries(0).AbsPath("/apis", path).SetHeader("Accept", "application/json"))
+	})
+	if backend.IsNotFound(err) {
+		return answer, nil
+	}
+	return decodeAnswer[T](c, body, err)
+}
+
+// Labels returns an object's labels without fetching the rest, which for a CRD is large.
+func (c *Client) Labels(ctx context.Context, ref document.Ref) (map[string]string, error) {
+	const onlyMetadata = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
+	object, err := readAs[metav1.PartialObjectMetadata](ctx, c, c.request(http.MethodGet, ref).SetHeader("Accept", onlyMetadata))
+	return object.Labels, err
+}
+
+// Secret reads a Secret without logging it, as client-go would from -v=8.
+func (c *Client) Secret(ctx context.Context, namespace, name string) (corev1.Secret, error) {
+	ref := document.Ref{Type: builtin.Secret, Namespace: namespace, Name: name}
+	return readAs[corev1.Secret](logr.NewContext(ctx, logr.Discard()), c, c.request(http.MethodGet, ref))
+}
+
+func readAs[T any](ctx context.Context, c *Client, request *rest.Request) (T, error) {
+	body, err := c.read(ctx, request)
+	return decodeAnswer[T](c, body, err)
+}
+
+func decodeAnswer[T any](c *Client, body []byte, readErr error) (answer T, err error) {
+	if readErr != nil {
+		return answer, readErr
+	}
+	if err := json.Unmarshal(body, &answer); err != nil {
+		return answer, c.garbled(err)
+	}
+	return answer, nil
+}

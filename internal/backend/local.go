@@ -1,0 +1,71 @@
+package backend
+
+import (
+	"fmt"
+	"net"
+	"net/url"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
+)
+
+// Patched is the result of a patch, whole and decoded.
+type Patched[P any] struct {
+	Document *document.Document
+	Object   P
+}
+
+// PatchedAs does for a cloud what an API server does with a patch. A failed guard is Stale.
+func PatchedAs[T any, P document.Object[T]](live *document.Document, operations patch.Patch) (current P, wanted Patched[P], err error) {
+	raw, err := live.JSON()
+	if err != nil {
+		return nil, wanted, err
+	}
+	if raw, err = operations.Apply(raw); err != nil {
+		return nil, wanted, Failure(Stale, "was changed in the meantime")
+	}
+	if wanted.Document, err = document.FromJSON(live.Type, raw); err != nil {
+		return nil, wanted, err
+	}
+	if wanted.Object, err = document.Decode[T, P](wanted.Document); err != nil {
+		return nil, wanted, err
+	}
+	current, err = document.Decode[T, P](live)
+	return current, wanted, err
+}
+
+// VisitMatches does for a cloud what an API server does with a label selector.
+func VisitMatches(query Query, objects []*document.Document, visit func(*document.Document) error) error {
+	selector, err := labels.Parse(query.LabelSelector)
+	if err != nil {
+		return err
+	}
+	for _, object := range objects {
+		metadata, err := object.Metadata()
+		if err == nil && selector.Matches(labels.Set(metadata.GetLabels())) {
+			err = visit(object)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ParseEndpoint reads the address of a cloud's API, to which credentials will go. Its
+// errors do not repeat the address, which may hold some.
+func ParseEndpoint(name, text string) (string, error) {
+	address, err := url.Parse(text)
+	switch {
+	case err != nil || address.Host == "" || (address.Scheme != "https" && address.Scheme != "http"):
+		return "", fmt.Errorf("%s is not a URL such as https://cloud.example.com", name)
+	case address.User != nil || address.RawQuery != "" || address.Fragment != "":
+		return "", fmt.Errorf("%s must have no user, password or query in it", name)
+	case address.Scheme == "http" && address.Hostname() != "localhost" && !net.ParseIP(address.Hostname()).IsLoopback():
+		return "", fmt.Errorf("%s must be https, since credentials are sent to it", name)
+	}
+	return strings.TrimRight(address.String(), "/"), nil
+}

@@ -1,0 +1,100 @@
+// Package nodes is a read-only backend for the pools that a cluster's nodes show.
+package nodes
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/nodegroup"
+)
+
+var autoscalerStatus = document.Ref{Type: builtin.ConfigMap, Namespace: "kube-system", Name: "cluster-autoscaler-status"}
+
+// View reads a cluster's nodes and its autoscaler's status, each once.
+type View struct {
+	backend.Backend
+	// Warn hears of a status that exists but cannot be used.
+	Warn func(string)
+
+	nodes  backend.Memo[struct{}, []*corev1.Node]
+	groups backend.Memo[struct{}, []*nodegroup.Group]
+}
+
+// Nodes returns all the nodes, shared between callers.
+func (v *View) Nodes(ctx context.Context) ([]*corev1.Node, error) {
+	return v.nodes.Get(struct{}{}, func() ([]*corev1.Node, error) {
+		return backend.CollectAs[corev1.Node](ctx, v.Backend, backend.Query{Type: builtin.Node, KnownFieldsOnly: true})
+	})
+}
+
+// Ready counts the ready nodes of a pool, and is nil if the nodes cannot be read.
+func (v *View) Ready(ctx context.Context, pool nodegroup.Key) *int32 {
+	all, err := v.Nodes(ctx)
+	if err != nil {
+		return nil
+	}
+	var ready int32
+	for _, node := range all {
+		if key, _ := nodegroup.KeyOf(node); key == pool && nodegroup.IsReady(node) {
+			ready++
+		}
+	}
+	return &ready
+}
+
+// Groups returns every pool that the cluster shows, shared between callers.
+func (v *View) Groups(ctx context.Context) ([]*nodegroup.Group, error) {
+	return v.groups.Get(struct{}{}, func() ([]*nodegroup.Group, error) {
+		all, err := v.Nodes(ctx)
+		if err != nil {
+			return nil, err
+		}
+		scaled, err := v.scaled(ctx)
+		if err != nil && !backend.IsNotFound(err) {
+			v.Warn(fmt.Sprintf("the autoscaler's bounds are unknown, because %s cannot be read: %v", autoscalerStatus, err))
+		}
+		return nodegroup.Gather(all, scaled), nil
+	})
+}
+
+func (v *View) scaled(ctx context.Context) ([]nodegroup.Scaled, error) {
+	status, err := backend.GetAs[corev1.ConfigMap](ctx, v.Backend, autoscalerStatus)
+	if err != nil {
+		return nil, err
+	}
+	scaled, err := nodegroup.ParseStatus(status.Data["status"])
+	if err != nil {
+		return nil, err
+	}
+	return append([]nodegroup.Scaled{}, scaled...), nil
+}
+
+// Listing serves groups as documents. Its writes are the cluster's, which has no such type.
+type Listing struct {
+	backend.Backend
+	Groups []*nodegroup.Group
+}
+
+// Get implements backend.Backend.
+func (l Listing) Get(_ context.Context, ref document.Ref) (*document.Document, error) {
+	index := slices.IndexFunc(l.Groups, func(group *nodegroup.Group) bool { return group.Name == ref.Name })
+	if index < 0 {
+		return nil, backend.Failure(backend.NotFound, "not found")
+	}
+	return document.FromObject(nodegroup.Type, l.Groups[index]), nil
+}
+
+// List implements backend.Backend.
+func (l Listing) List(_ context.Context, query backend.Query, visit func(*document.Document) error) error {
+	var objects []*document.Document
+	for _, group := range l.Groups {
+		objects = append(objects, document.FromObject(nodegroup.Type, group))
+	}
+	return backend.VisitMatches(query, objects, visit)
+}

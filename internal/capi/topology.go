@@ -1,0 +1,145 @@
+package capi
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/impact"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
+)
+
+// WeighCluster judges what the Cluster alone can tell. Surroundings.Check does the rest.
+func WeighCluster(current, wanted *Cluster) (result impact.Impact, err error) {
+	switch {
+	case wanted == nil:
+		result.Confirm, result.Irreversible = "deleting a cluster", "its machines and their data are destroyed"
+		result.Warnf("this deletes the whole cluster: the control plane, every worker and the infrastructure")
+		if current.Paused() {
+			result.Warnf("it is paused, so nothing is removed until it is resumed")
+		}
+		return result, nil
+	case current == nil && wanted.Spec.ControlPlaneRef.Name != "":
+		return result, errors.New("a deleted cluster cannot be brought back; `control-plane create` makes a new one")
+	case current == nil:
+		return result, nil
+	case wanted.Spec.Paused && !current.Spec.Paused:
+		result.Notef("no controller acts on this cluster until it is resumed: no scaling, upgrade or repair, of the workers either")
+	}
+	if from, to := current.TopologyReplicas(), wanted.TopologyReplicas(); from != nil && to != nil && *from != *to {
+		result.Add(weighResize(*from, *to))
+	}
+	for _, key := range current.EntryKeys() {
+		if wanted.Entry(key) == nil {
+			result.Confirm = "deleting a pool"
+			result.Notef("every machine of the pool %s will be drained and deleted", key.Name)
+		}
+	}
+	if from, to := current.TopologyVersion(), wanted.TopologyVersion(); from != to {
+		result.Add(weighUpgrade(from, to, topologyPath.Key("version")))
+		result.Warnf("the topology has one version, so every worker is replaced too, after the control plane")
+		return result, checkNoDowngrade(to, from)
+	}
+	return result, nil
+}
+
+// FilledIn recognises what webhooks and controllers add to a new Cluster.
+func FilledIn(difference patch.Field) bool {
+	if difference.Before != nil {
+		return false
+	}
+	if difference.Path.Within(patch.Labels) {
+		return strings.Contains(difference.Path.Last().Name, Group+"/")
+	}
+	return difference.Path.Within(patch.Spec) && !difference.Path.Within(workersPath) &&
+		!difference.Path.Within(patch.Spec.Key("paused")) && !difference.Path.Within(topologyPath.Key("controlPlane"))
+}
+
+// TopologyFailure is why the topology controller has given up on the present spec.
+func (c *Cluster) TopologyFailure() error {
+	condition := c.Status.Condition("TopologyReconciled")
+	observed := cmp.Or(condition.ObservedGeneration, ptr.Deref(c.Status.ObservedGeneration, 0))
+	if condition.Status == metav1.ConditionFalse && strings.HasSuffix(condition.Reason, "ReconcileFailed") && observed >= c.Generation {
+		return errors.New("the topology cannot be applied: " + condition.Message)
+	}
+	return nil
+}
+
+// Surroundings are the objects on which the rules of a topology depend. Any may be
+// missing; the stricter rule then applies.
+type Surroundings struct {
+	// ControlPlane is the live one, or else the class's outline of it.
+	ControlPlane *ControlPlane
+	Class        *Class
+	Pools        []*Pool
+}
+
+// Check applies the rules that the Cluster's own webhook leaves out, or that it would
+// report in less helpful words. current is nil for a new cluster.
+func (s Surroundings) Check(current, wanted *Cluster) (warnings []string, err error) {
+	if to := wanted.TopologyReplicas(); to != nil && !ptr.Equal(current.TopologyReplicas(), to) {
+		plane := cmp.Or(s.ControlPlane, &ControlPlane{})
+		// An earlier change may not have reached the control plane yet.
+		from := max(ptr.Deref(current.TopologyReplicas(), 0), ptr.Deref(plane.Spec.Replicas, 0))
+		if warnings, err = plane.checkReplicas(from, *to); err != nil {
+			return nil, err
+		}
+	}
+	if from, to := current.TopologyVersion(), wanted.TopologyVersion(); from != to {
+		if err := s.checkVersion(from, to); err != nil {
+			return nil, err
+		}
+	}
+	for _, key := range wanted.EntryKeys() {
+		before, after := current.Entry(key), wanted.Entry(key)
+		gainsCount := after.Replicas != nil && (before == nil || before.Replicas == nil)
+		if gainsCount && s.Class != nil && s.Class.SetsBounds(key.Kind, after.Class) {
+			return nil, fmt.Errorf("the worker class %s of %s sets autoscaler bounds, which the pool %s cannot drop; give --min and --max the same value instead",
+				after.Class, s.Class.Name, key.Name)
+		}
+	}
+	return warnings, nil
+}
+
+func (s Surroundings) checkVersion(from, to string) error {
+	class := cmp.Or(s.Class, &Class{})
+	listed := class.Spec.KubernetesVersions
+	if len(listed) > 0 && !slices.Contains(listed, to) {
+		return fmt.Errorf("the ClusterClass %s does not offer %s; it has %s", class.Name, to, strings.Join(listed, ", "))
+	}
+	if from == "" {
+		return nil
+	}
+	if behind := s.behind(from); behind != "" {
+		return fmt.Errorf("the upgrade to %s has not finished (%s); wait for it first", from, behind)
+	}
+	if len(listed) > 0 || class.Spec.Upgrade.External.GenerateUpgradePlanExtension != "" {
+		// Cluster API then goes through the versions in between by itself.
+		return nil
+	}
+	return checkNoSkip(to, from)
+}
+
+func (s Surroundings) behind(version string) string {
+	if plane := s.ControlPlane; plane != nil && (plane.Upgrading() || compareVersions(plane.Spec.Version, version) < 0) {
+		return "the control plane is not there yet"
+	}
+	for _, pool := range s.Pools {
+		if _, owned := pool.EntryKey(); owned && compareVersions(pool.Spec.Template.Spec.Version, version) < 0 {
+			return "the pool " + pool.Name + " is on " + pool.Spec.Template.Spec.Version
+		}
+	}
+	return ""
+}
+
+// SetVersion leaves a version alone that differs only in its leading v.
+func SetVersion(field *string, version string) {
+	if version != "" && !sameVersion(*field, version) {
+		*field = version
+	}
+}

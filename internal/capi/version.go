@@ -1,0 +1,57 @@
+package capi
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
+)
+
+// ParseVersion reads a Kubernetes version, and adds the v that the webhooks would.
+func ParseVersion(text string) (string, error) {
+	if _, err := version.ParseSemantic(text); err != nil || text != strings.TrimSpace(text) {
+		return "", errors.New("expected a full version, such as v1.34.1")
+	}
+	return "v" + strings.TrimPrefix(text, "v"), nil
+}
+
+// compareVersions is 0 where either cannot be read. Managed control planes may give
+// only a major and a minor.
+func compareVersions(a, b string) int {
+	left, leftErr := version.Parse(a)
+	right, rightErr := version.Parse(b)
+	switch {
+	case leftErr != nil || rightErr != nil:
+		return 0
+	case left.LessThan(right):
+		return -1
+	case right.LessThan(left):
+		return 1
+	}
+	return 0
+}
+
+func sameVersion(a, b string) bool { return strings.TrimPrefix(a, "v") == strings.TrimPrefix(b, "v") }
+
+func checkNoDowngrade(wanted string, current ...string) error {
+	for _, from := range current {
+		if compareVersions(wanted, from) < 0 {
+			return fmt.Errorf("%s is a downgrade from %s, which Kubernetes does not support; choose a later version", wanted, from)
+		}
+	}
+	return nil
+}
+
+func checkNoSkip(wanted string, current ...string) error {
+	to, err := version.Parse(wanted)
+	if err != nil {
+		return fmt.Errorf("%q is not a version", wanted)
+	}
+	for _, text := range current {
+		if from, err := version.Parse(text); err == nil && (to.Major() != from.Major() || to.Minor() > from.Minor()+1) {
+			return fmt.Errorf("%s skips a minor version from %s; finish an upgrade to v%d.%d first", wanted, text, from.Major(), from.Minor()+1)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+package change
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+)
+
+// Deleted is the Verb of a delete, however the backend carries it out.
+const Deleted = "deleted"
+
+// Task is one edit of one object.
+type Task struct {
+	Kind *Kind
+	// Backend is nil for a document from a file that is edited without a cluster.
+	Backend backend.Backend
+	Ref     document.Ref
+	// Current is nil when the object does not exist.
+	Current *document.Document
+	Edit    Edit
+	// Finished, which is optional, is what --wait polls.
+	Finished Probe
+	// Restoring is set when the task brings back an earlier state.
+	Restoring bool
+	// Verb, which is optional, is what to call the write once done, such as "paused".
+	Verb string
+	// Then, which is optional, is sent only after this task has succeeded.
+	Then *Task
+	// Provisional has the task taken back if one that follows it fails.
+	Provisional bool
+
+	replaces types.UID
+}
+
+// Introduce makes the task one that creates the object, or fails with taken if its
+// name is in use.
+func (t *Task) Introduce(ctx context.Context, object *document.Document, taken error) (err error) {
+	t.Edit = func(current *document.Document) (Proposal, error) {
+		if current != nil {
+			return Proposal{}, taken
+		}
+		return Proposal{Wanted: object}, nil
+	}
+	if t.Current, err = t.Backend.Get(ctx, t.Ref); backend.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// InOrder links tasks by Then, and returns the first.
+func InOrder(tasks ...Task) Task {
+	for i := len(tasks) - 2; i >= 0; i-- {
+		tasks[i].Then = &tasks[i+1]
+	}
+	return tasks[0]
+}
+
+// Request is an object that the user chose. Prepare may read other objects, and
+// may return a task for one of them.
+type Request struct {
+	Ref     document.Ref
+	Prepare func(ctx context.Context) (Task, error)
+}

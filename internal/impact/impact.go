@@ -1,0 +1,44 @@
+// Package impact is what a kind's rules say about a change that they allow.
+package impact
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
+)
+
+// Impact is what the user should know before a change is sent.
+type Impact struct {
+	// Notes say what will really happen.
+	Notes    []string
+	Warnings []string
+	// Confirm names a change that needs a yes even on one object, such as "a
+	// smaller control plane".
+	Confirm string
+	// Irreversible is why an undo cannot take the change back.
+	Irreversible string
+	// OneWay limits Irreversible to these fields.
+	OneWay []patch.Path
+}
+
+// Notef adds a note.
+func (i *Impact) Notef(format string, args ...any) {
+	i.Notes = append(i.Notes, fmt.Sprintf(format, args...))
+}
+
+// Warnf adds a warning.
+func (i *Impact) Warnf(format string, args ...any) {
+	i.Warnings = append(i.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Add works in another impact of the same change.
+func (i *Impact) Add(other Impact) {
+	i.Notes, i.Warnings = slices.Concat(i.Notes, other.Notes), slices.Concat(i.Warnings, other.Warnings)
+	if i.Confirm == "" {
+		i.Confirm = other.Confirm
+	}
+	if i.Irreversible == "" {
+		i.Irreversible, i.OneWay = other.Irreversible, other.OneWay
+	}
+}

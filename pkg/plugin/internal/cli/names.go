@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
+)
+
+// name is an object that the user has named, and the sources that may hold it.
+type name struct {
+	document.Ref
+	sources []Source
+}
+
+// names returns each object that the arguments or the files name, once.
+func (n *Noun) names(sources []Source, selection *Selection, args []string) ([]name, error) {
+	var names []name
+	if len(args) == 0 {
+		holders := func(object manifest.Object) []Source {
+			return slices.DeleteFunc(slices.Clone(sources), func(source Source) bool { return !object.Is(source.Type) })
+		}
+		objects, err := n.manifests(selection, func(object manifest.Object) bool { return len(holders(object)) > 0 })
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range objects {
+			names = append(names, nameIn(holders(object), object.Namespace, object.Name))
+		}
+	}
+	for _, arg := range args {
+		parsed, err := n.parseName(sources, arg)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, parsed)
+	}
+	seen := map[document.Ref]bool{}
+	return slices.DeleteFunc(names, func(named name) bool {
+		repeated := seen[named.Ref]
+		seen[named.Ref] = true
+		return repeated
+	}), nil
+}
+
+func nameIn(sources []Source, namespace, objectName string) name {
+	if !namespaced(sources) {
+		namespace = ""
+	}
+	return name{Ref: document.Ref{Type: sources[0].Type, Namespace: namespace, Name: objectName}, sources: sources}
+}
+
+func (n *Noun) manifests(selection *Selection, wanted func(manifest.Object) bool) ([]manifest.Object, error) {
+	objects, err := selection.Manifests(n.Env)
+	if err != nil {
+		return nil, err
+	}
+	return KeepManifests(n.Env, objects, n.What, wanted)
+}
+
+// ParseRef reads an argument as the name of an object of one type.
+func (n *Noun) ParseRef(objectType document.Type, arg string) (document.Ref, error) {
+	parsed, err := n.parseName([]Source{{Type: objectType}}, arg)
+	return parsed.Ref, err
+}
+
+// parseName reads NAME, NAMESPACE/NAME, or KIND/NAME as -o name prints it.
+func (n *Noun) parseName(sources []Source, arg string) (name, error) {
+	prefix, objectName, qualified := strings.Cut(arg, "/")
+	if !qualified {
+		objectName = arg
+	}
+	ofKind := slices.DeleteFunc(slices.Clone(sources), func(source Source) bool {
+		known, _ := builtin.Find(prefix)
+		return !qualified || (known != source.Type && prefix != source.Type.Qualified())
+	})
+	if len(ofKind) > 0 {
+		sources, qualified = ofKind, false
+	}
+	if qualified {
+		sources = slices.DeleteFunc(slices.Clone(sources), func(source Source) bool { return source.Type.ClusterScoped })
+	}
+	if len(sources) == 0 || !ValidName(objectName) || (qualified && !ValidName(prefix)) {
+		return name{}, fmt.Errorf("%q is not NAME, NAMESPACE/NAME or %s/NAME", arg, n.Name)
+	}
+	if !namespaced(sources) {
+		return nameIn(sources, "", objectName), nil
+	}
+	namespace, explicit, err := n.Namespace()
+	switch {
+	case err != nil:
+		return name{}, err
+	case qualified && explicit && prefix != namespace:
+		return name{}, fmt.Errorf("%s is not in namespace %q; leave out -n, or the namespace in the argument", arg, namespace)
+	case qualified:
+		namespace = prefix
+	case !ValidName(namespace):
+		return name{}, fmt.Errorf("%q is not NAME, NAMESPACE/NAME or %s/NAME", namespace+"/"+arg, n.Name)
+	}
+	return nameIn(sources, namespace, objectName), nil
+}
+
+// ValidName reports whether a name can be part of a URL. An empty one would
+// address the whole collection.
+func ValidName(name string) bool { return name != "" && len(rest.IsValidPathSegmentName(name)) == 0 }
+
+// fetch returns the one object with a name. Where a source cannot be read, a match
+// in another may not be the only one, so that is an error too.
+func (n *Noun) fetch(ctx context.Context, named name) (held, error) {
+	var matches []held
+	for _, source := range named.sources {
+		ref := nameIn([]Source{source}, named.Namespace, named.Name).Ref
+		object, err := source.Backend.Get(ctx, ref)
+		switch {
+		case err == nil:
+			matches = append(matches, held{object, source})
+		case !backend.IsNotFound(err) && providerCount(named.sources) > 1:
+			return held{}, fmt.Errorf("%w, or look in one place only with --provider", err)
+		case !backend.IsNotFound(err):
+			return held{}, err
+		}
+	}
+	switch len(matches) {
+	case 0:
+		return held{}, n.notFound(named)
+	case 1:
+		return matches[0], nil
+	}
+	var forms []string
+	for _, match := range matches {
+		forms = append(forms, match.Qualified()+"/"+match.Name)
+	}
+	return held{}, errors.New("is ambiguous; pass --provider, or write " + strings.Join(forms, " or "))
+}
+
+func (n *Noun) notFound(named name) error {
+	cause, list := n.What+" not found", []string{n.Name, "get"}
+	if len(named.sources) == 1 {
+		cause = named.Qualified() + " not found"
+	}
+	if _, isType := builtin.Find(named.Namespace); isType {
+		cause += fmt.Sprintf(" in a namespace called %q; give the name of the %s itself", named.Namespace, n.Name)
+	}
+	if namespaced(named.sources) {
+		list = append(list, "-A")
+	}
+	return backend.Failure(backend.NotFound, "%s; `%s` lists them all", cause, n.Suggest(append(list, n.ProviderFlags...)...))
+}

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+)
+
+// Source is one place in which a noun has objects of one type.
+type Source struct {
+	// Provider is the value of --provider that leads here, for a noun that has several.
+	Provider string
+	Kind     *change.Kind
+	// Type has the version that the backend serves.
+	Type    document.Type
+	Backend backend.Backend
+	// WithStandIns, which is optional, is Backend plus documents that stand for an
+	// absent object. Tables and writes see those too.
+	WithStandIns backend.Backend
+}
+
+// held is an object and its source.
+type held struct {
+	*document.Document
+	source Source
+}
+
+func (n *Noun) open(ctx context.Context, withStandIns bool) ([]Source, error) {
+	sources, err := n.Sources(ctx)
+	sources = slices.Clone(sources)
+	for i, source := range sources {
+		if withStandIns && source.WithStandIns != nil {
+			sources[i].Backend = source.WithStandIns
+		}
+	}
+	return sources, err
+}
+
+func namespaced(sources []Source) bool {
+	return slices.ContainsFunc(sources, func(source Source) bool { return !source.Type.ClusterScoped })
+}
+
+func providerCount(sources []Source) int {
+	return len(slices.CompactFunc(slices.Clone(sources), func(a, b Source) bool { return a.Provider == b.Provider }))
+}
+
+// list visits the objects that a selector chooses in one source.
+func (n *Noun) list(ctx context.Context, source Source, selection *Selection, knownFieldsOnly bool, visit func(held) error) error {
+	query, err := selection.Query(n.Env, source.Type)
+	if err != nil {
+		return err
+	}
+	query.KnownFieldsOnly = knownFieldsOnly
+	return source.Backend.List(ctx, query, func(object *document.Document) error { return visit(held{object, source}) })
+}

@@ -1,0 +1,103 @@
+// Package dynamixcmd is the provider dynamix.
+package dynamixcmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"strconv"
+
+	"github.com/spf13/pflag"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend/dynamixapi"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/dynamix"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/provider"
+)
+
+const (
+	title   = "Dynamix"
+	urlFlag = "--dynamix-url"
+)
+
+// Dynamix is what both of the provider's nouns share.
+type Dynamix struct {
+	*cli.Env
+	clusterKind, groupKind *change.Kind
+
+	url string
+	// backend gets its client from connect.
+	backend dynamixapi.Backend
+}
+
+// New adds Dynamix's kinds, and the way back to them, to env.
+func New(env *cli.Env) *Dynamix {
+	d := &Dynamix{Env: env}
+	d.clusterKind = &change.Kind{
+		Type: dynamix.ClusterType, Schema: dynamix.Schema, Inspect: inspectCluster, Filled: dynamix.FilledIn, Discard: change.Modify(dynamix.Recycle),
+		Rules: change.Rules[dynamix.Cluster, *dynamix.Cluster]{Default: dynamix.DefaultCluster, Weigh: dynamix.WeighCluster},
+	}
+	d.groupKind = &change.Kind{
+		Type: dynamix.WorkerGroupType, Schema: dynamix.Schema, Filled: dynamix.FilledIn,
+		Rules: change.Rules[dynamix.WorkerGroup, *dynamix.WorkerGroup]{Default: dynamix.DefaultWorkerGroup, Weigh: dynamix.WeighWorkerGroup},
+	}
+	env.Kinds = append(env.Kinds, d.clusterKind, d.groupKind)
+	env.Clouds = append(env.Clouds, cli.Cloud{Provider: dynamix.Provider, AddEndpointFlag: d.addURLFlag, Reconnect: d.reconnect})
+	return d
+}
+
+func (d *Dynamix) addURLFlag(flags *pflag.FlagSet) {
+	flags.StringVar(&d.url, urlFlag[2:], "", "The `URL` of the Dynamix controller; log in with the DECORT_* variables")
+}
+
+func (d *Dynamix) connect(call *provider.Call) error {
+	if d.url == "" {
+		return errors.New("dynamix needs " + urlFlag + ", the address of its controller")
+	}
+	address, err := backend.ParseEndpoint(urlFlag, d.url)
+	if err != nil {
+		return err
+	}
+	credentials, err := dynamixapi.ReadCredentials(os.Getenv)
+	if err != nil {
+		return err
+	}
+	client := dynamixapi.New(address, credentials)
+	client.Timeout, client.Report, d.backend.Client = call.Timeout, func(line string) { d.Say(line) }, client
+	return nil
+}
+
+func (d *Dynamix) reconnect(recorded backend.Location) (backend.Backend, error) {
+	if err := cli.CheckSameEndpoint(urlFlag, d.url, recorded.Endpoint); err != nil {
+		return nil, err
+	}
+	d.url = recorded.Endpoint
+	err := d.connect(&provider.Call{})
+	return d.backend, err
+}
+
+func (d *Dynamix) open(call *provider.Call, kind *change.Kind) ([]cli.Source, error) {
+	err := d.connect(call)
+	return []cli.Source{{Kind: kind, Type: kind.Type, Backend: d.backend}}, err
+}
+
+func whenIdle[T any, P document.Object[T]](ctx context.Context, d *Dynamix, call *provider.Call, task change.Task, busy func(P) string) (change.Task, error) {
+	if task.Backend == nil {
+		return task, nil
+	}
+	err := provider.AwaitIdle(ctx, d.Env, &task, cmp.Or(call.Timeout, dynamixapi.OtherTimeout), busy)
+	return task, err
+}
+
+func describeComputes(sheet render.Sheet, heading string, computes []dynamix.Compute) {
+	rows := [][]string{{"ID", "NAME", "STATE", "ADDRESS"}}
+	for _, compute := range computes {
+		rows = append(rows, []string{strconv.FormatUint(compute.ID, 10), compute.Name, compute.State.String(), cmp.Or(compute.ExternalIP, render.None)})
+	}
+	sheet.Table(heading, rows)
+}

@@ -1,0 +1,42 @@
+package programs
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+)
+
+// CRDs are files in the Go module of the project that defines them.
+type CRDs struct {
+	module string
+	files  []string
+}
+
+const clusterAPICore = "core/config/crd/bases/cluster.x-k8s.io_"
+
+// The real CRDs that the tests install.
+var (
+	KEDA       = CRDs{"github.com/kedacore/keda/v2@v2.20.2", []string{"config/crd/bases/keda.sh_scaledobjects.yaml"}}
+	Karpenter  = CRDs{"sigs.k8s.io/karpenter@v1.14.1", []string{"pkg/apis/crds/karpenter.sh_nodepools.yaml"}}
+	ClusterAPI = CRDs{"sigs.k8s.io/cluster-api@v1.14.2", []string{
+		clusterAPICore + "clusters.yaml", clusterAPICore + "clusterclasses.yaml", clusterAPICore + "machines.yaml",
+		clusterAPICore + "machinedeployments.yaml", clusterAPICore + "machinepools.yaml",
+		"controlplane/kubeadm/config/crd/bases/controlplane.cluster.x-k8s.io_kubeadmcontrolplanes.yaml",
+	}}
+)
+
+// Paths returns where the files are, after downloading them if need be.
+func (c CRDs) Paths(ctx context.Context) (paths []string, err error) {
+	// Outside any module, so that no go.sum is touched.
+	output, err := goCommand(ctx, os.TempDir(), nil, "mod", "download", "-json", c.module)
+	if err != nil {
+		return nil, err
+	}
+	var module struct{ Dir string }
+	err = json.Unmarshal(output, &module)
+	for _, file := range c.files {
+		paths = append(paths, filepath.Join(module.Dir, filepath.FromSlash(file)))
+	}
+	return paths, err
+}

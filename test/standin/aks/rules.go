@@ -1,0 +1,80 @@
+package aks
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	arm "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"k8s.io/utils/ptr"
+)
+
+const invalid = "InvalidParameter"
+
+var nameForm = regexp.MustCompile(`^[a-z][a-z0-9]{0,11}$`)
+
+func isSystem(pool *Properties) bool { return ptr.Deref(pool.Mode, "") == arm.AgentPoolModeSystem }
+
+func (s *State) hasSystemPoolBesides(name string) bool {
+	for other, pool := range s.Pools {
+		if other != name && isSystem(pool) && *pool.ProvisioningState != "Deleting" {
+			return true
+		}
+	}
+	return false
+}
+
+// check returns the code and message of the first rule that a PUT breaks.
+func (s *State) check(name string, live, pool *Properties) (code, message string) {
+	restricted := func(taint *string) bool {
+		return *taint != "CriticalAddonsOnly=true:NoSchedule" && !strings.HasSuffix(*taint, ":PreferNoSchedule")
+	}
+	switch {
+	case !nameForm.MatchString(name) || pool.Mode == nil || pool.Count == nil || pool.VMSize == nil:
+		return invalid, "a pool needs a valid name, a mode, a count and a vmSize"
+	case slices.Contains(pool.NodeTaints, nil):
+		return invalid, "a taint is null"
+	case live != nil && fixedPart(live) != fixedPart(pool):
+		return "PropertyChangeNotAllowed", "a create-only property differs"
+	case live != nil && live.NodeLabels[spotMark] != nil && pool.NodeLabels != nil && pool.NodeLabels[spotMark] == nil:
+		return invalid, "Azure's own labels cannot be removed"
+	case !isSystem(pool) && !s.hasSystemPoolBesides(name):
+		return "MustDefineAtLeastOneSystemPool", "this is the last System pool"
+	case isSystem(pool) && slices.ContainsFunc(pool.NodeTaints, restricted):
+		return "SystemPoolHasRestrictedTaint", "a System pool cannot have that taint"
+	case ptr.Deref(pool.OrchestratorVersion, "") > "1.33.2":
+		return "NodePoolMcVersionIncompatible", "above the control plane"
+	}
+	if message := checkSize(live, pool); message != "" {
+		return invalid, message
+	}
+	return "", ""
+}
+
+func checkSize(live, pool *Properties) string {
+	count, autoscaled := *pool.Count, ptr.Deref(pool.EnableAutoScaling, false)
+	switch {
+	case count < 0 || count > 1000 || (isSystem(pool) && ptr.Deref(pool.MinCount, count) < 1):
+		return "the count is out of range"
+	case !autoscaled && (pool.MinCount != nil || pool.MaxCount != nil):
+		return "bounds need the autoscaler"
+	case !autoscaled:
+	case pool.MinCount == nil || pool.MaxCount == nil || *pool.MinCount > *pool.MaxCount:
+		return "the autoscaler needs both bounds, in order"
+	case live == nil && (count < *pool.MinCount || count > *pool.MaxCount):
+		return "the count is outside the bounds"
+	case live != nil && count != *live.Count:
+		return "the count cannot change while the autoscaler is on"
+	}
+	return ""
+}
+
+func fixedPart(pool *Properties) string {
+	encoded, _ := json.Marshal(Properties{
+		Type: pool.Type, VMSize: pool.VMSize, AvailabilityZones: pool.AvailabilityZones, EnableNodePublicIP: pool.EnableNodePublicIP,
+		MaxPods: pool.MaxPods, OSType: pool.OSType, OSDiskSizeGB: pool.OSDiskSizeGB, VnetSubnetID: pool.VnetSubnetID, KubeletConfig: pool.KubeletConfig,
+		ScaleSetPriority: pool.ScaleSetPriority, ScaleSetEvictionPolicy: pool.ScaleSetEvictionPolicy, SpotMaxPrice: pool.SpotMaxPrice,
+	})
+	return string(encoded)
+}
