@@ -33,6 +33,16 @@ func (m *Machine) Marked() bool {
 	return marked
 }
 
+// Problem names the first part of the machine that is reported as not well.
+func (m *Machine) Problem() string {
+	for _, part := range [][2]string{{"EtcdMemberHealthy", "etcd member"}, {"NodeHealthy", "node"}, {"Ready", "machine"}} {
+		if condition := m.Status.Condition(part[0]); condition.Status != "" && condition.Status != metav1.ConditionTrue {
+			return part[1] + ": " + condition.Reason
+		}
+	}
+	return ""
+}
+
 // Mark makes the machine first to go.
 func Mark(machine *Machine) ([]string, error) {
 	if !machine.Marked() {

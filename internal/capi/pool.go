@@ -23,6 +23,10 @@ const (
 	capacityPrefix      = "capacity.cluster-autoscaler.kubernetes.io/"
 )
 
+// FromZeroAdvice is for a pool with a min of 0 whose nodes are not known to have a declared size.
+const FromZeroAdvice = "at 0 nodes the autoscaler ignores a pool unless it can tell a node's size; if the machine template has no status.capacity, " +
+	"add the annotations " + capacityPrefix + "cpu and /memory"
+
 // BoundsPaths are where a pool has its bounds.
 var BoundsPaths = []patch.Path{patch.Annotations.Key(minAnnotation), patch.Annotations.Key(maxAnnotation)}
 
@@ -170,8 +174,10 @@ func (p *Pool) checkScalable() error {
 }
 
 // DeclaresCapacity reports whether annotations tell the autoscaler how large a node is.
-func (p *Pool) DeclaresCapacity() bool {
-	return p.Annotations[capacityPrefix+"cpu"] != "" && p.Annotations[capacityPrefix+"memory"] != ""
+func (p *Pool) DeclaresCapacity() bool { return declaresCapacity(p.Annotations) }
+
+func declaresCapacity(annotations map[string]string) bool {
+	return annotations[capacityPrefix+"cpu"] != "" && annotations[capacityPrefix+"memory"] != ""
 }
 
 // WeighPool holds for direct edits, undos among them.
@@ -211,9 +217,9 @@ func (p *Pool) Progress(entry *Entry) (finished bool, progress string, err error
 	case p.Status.Phase == "Failed":
 		return false, "", errors.New("failed: " + cmp.Or(p.Status.FailureMessage, "`nodepool describe` shows its conditions"))
 	case p.UID == "":
-		return false, "its object has not been created yet", nil
+		return false, "nothing created yet", nil
 	case entry != nil && (ptr.Deref(p.Spec.Replicas, size.Count) != size.Count || (entry.HasBounds() && !ptr.Equal(size.Bounds, boundsIn(p.Annotations)))):
-		return false, "the topology has not reached the pool yet", nil
+		return false, "no sign of the topology's change yet", nil
 	}
 	finished, progress = p.Status.Rollout(p.Generation, size.Count)
 	return finished, progress, nil

@@ -90,7 +90,7 @@ func (s *Status) RunningVersions() (versions []string) {
 // Rollout reports whether every replica of a generation is there, current and ready.
 func (s *Status) Rollout(generation int64, wanted int32) (finished bool, progress string) {
 	if ptr.Deref(s.ObservedGeneration, generation) < generation || s.ReadyCount() == nil {
-		return false, "its controller has not seen the change yet"
+		return false, "no sign of the change yet"
 	}
 	existing, ready := ptr.Deref(s.Replicas, 0), *s.ReadyCount()
 	upToDate := ptr.Deref(s.UpToDateReplicas, ptr.Deref(s.UpdatedReplicas, existing))

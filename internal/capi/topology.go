@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/impact"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/nodepool"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
 )
 
@@ -34,18 +35,48 @@ func WeighCluster(current, wanted *Cluster) (result impact.Impact, err error) {
 	if from, to := current.TopologyReplicas(), wanted.TopologyReplicas(); from != nil && to != nil && *from != *to {
 		result.Add(weighResize(*from, *to))
 	}
-	for _, key := range current.EntryKeys() {
-		if wanted.Entry(key) == nil {
-			result.Confirm = "deleting a pool"
-			result.Notef("every machine of the pool %s will be drained and deleted", key.Name)
-		}
-	}
+	result.Add(weighEntries(current, wanted))
 	if from, to := current.TopologyVersion(), wanted.TopologyVersion(); from != to {
 		result.Add(weighUpgrade(from, to, topologyPath.Key("version")))
 		result.Warnf("the topology has one version, so every worker is replaced too, after the control plane")
 		return result, checkNoDowngrade(to, from)
 	}
 	return result, nil
+}
+
+// weighEntries judges the pools that come or go.
+func weighEntries(current, wanted *Cluster) (result impact.Impact) {
+	for _, key := range current.EntryKeys() {
+		if wanted.Entry(key) == nil {
+			result.Confirm = "deleting a pool"
+			result.Notef("every machine of the pool %s will be drained and deleted", key.Name)
+		}
+	}
+	for _, key := range wanted.EntryKeys() {
+		if current.Entry(key) != nil {
+			continue
+		}
+		entry := wanted.Entry(key)
+		size := new(Pool).Size(entry)
+		if entry.Replicas != nil || size.Bounds != nil {
+			result.Notef("the pool %s will start with %s", key.Name, nodepool.Nodes(size.Count))
+		}
+		if size.Bounds != nil && size.Bounds.Min == 0 && !declaresCapacity(entry.Metadata.Annotations) {
+			result.Warnf("%s", FromZeroAdvice)
+		}
+	}
+	return result
+}
+
+// Resizes says what the changed counts of a topology do to its pools.
+func Resizes(current, wanted *Cluster) (notes []string) {
+	for _, key := range current.EntryKeys() {
+		if before, after := current.Entry(key), wanted.Entry(key); after != nil && before.Replicas != nil && after.Replicas != nil {
+			consequences := nodepool.Consequences(nodepool.Size{Count: *before.Replicas}, nodepool.Size{Count: *after.Replicas}, "drained and deleted")
+			notes = append(notes, consequences.About("pool "+key.Name).Notes...)
+		}
+	}
+	return notes
 }
 
 // FilledIn recognises what webhooks and controllers add to a new Cluster.

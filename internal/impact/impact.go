@@ -32,6 +32,18 @@ func (i *Impact) Warnf(format string, args ...any) {
 	i.Warnings = append(i.Warnings, fmt.Sprintf(format, args...))
 }
 
+// About returns the impact with each message tied to a part of the object.
+func (i Impact) About(part string) Impact {
+	prefixed := func(texts []string) (all []string) {
+		for _, text := range texts {
+			all = append(all, part+": "+text)
+		}
+		return all
+	}
+	i.Notes, i.Warnings = prefixed(i.Notes), prefixed(i.Warnings)
+	return i
+}
+
 // Add works in another impact of the same change.
 func (i *Impact) Add(other Impact) {
 	i.Notes, i.Warnings = slices.Concat(i.Notes, other.Notes), slices.Concat(i.Warnings, other.Warnings)

@@ -26,8 +26,11 @@ func ParseDuration(text string) (time.Duration, error) {
 }
 
 // FormatSeconds spells a number of seconds without zero parts: 15s, 5m, 1m30s.
-func FormatSeconds(seconds int32) string {
-	text := (time.Duration(seconds) * time.Second).String()
+func FormatSeconds(seconds int32) string { return FormatDuration(time.Duration(seconds) * time.Second) }
+
+// FormatDuration is FormatSeconds for a Duration.
+func FormatDuration(length time.Duration) string {
+	text := length.String()
 	if strings.HasSuffix(text, "m0s") {
 		text = strings.TrimSuffix(text, "0s")
 	}

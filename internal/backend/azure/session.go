@@ -2,10 +2,13 @@
 package azure
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -66,7 +69,8 @@ func cloudAt(endpoint string) (configuration cloud.Configuration, known bool) {
 		}
 	}
 	services := map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: {Endpoint: endpoint, Audience: endpoint}}
-	return cloud.Configuration{Services: services}, false
+	authority := cmp.Or(os.Getenv("AZURE_AUTHORITY_HOST"), cloud.AzurePublic.ActiveDirectoryAuthorityHost)
+	return cloud.Configuration{ActiveDirectoryAuthorityHost: authority, Services: services}, false
 }
 
 // login turns the chain's report, a page for each credential, into one line.
@@ -80,6 +84,10 @@ func (l login) GetToken(ctx context.Context, options policy.TokenRequestOptions)
 	cause := "no credential in the chain works"
 	if code := entraCode.FindString(err.Error()); code != "" {
 		cause = "the credentials were refused (" + code + ")"
+	} else if failed, ok := errors.AsType[*azidentity.AuthenticationFailedError](err); ok && failed.RawResponse == nil {
+		// The last line is about the credential that was set up. An answer's body could repeat a secret.
+		lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
+		cause = strings.TrimSpace(lines[len(lines)-1])
 	}
 	return token, backend.Failure(backend.Rejected, "cannot log in to Azure: %s; run `az login`, or check AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET", cause)
 }

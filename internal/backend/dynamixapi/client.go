@@ -20,6 +20,7 @@ import (
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/dynamix"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/number"
 )
 
 const (
@@ -185,5 +186,5 @@ func (c *Client) read(ctx context.Context, endpoint string, form url.Values) ([]
 // bounded gives one read or write its time. The context's cause reads well in a message.
 func (c *Client) bounded(ctx context.Context, standard time.Duration) (context.Context, context.CancelFunc) {
 	limit := cmp.Or(c.Timeout, standard)
-	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("not finished after %s (--timeout)", limit))
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf("not finished after %s (--timeout)", number.FormatDuration(limit)))
 }

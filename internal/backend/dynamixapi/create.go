@@ -53,7 +53,7 @@ func (c *Client) CheckReferences(ctx context.Context, spec dynamix.ClusterSpec) 
 		if reference.id == 0 {
 			continue
 		}
-		all, err := c.list(ctx, reference.endpoint, url.Values{reference.filter: {number(reference.id)}})
+		all, err := c.list(ctx, reference.endpoint, url.Values{reference.filter: {digits(reference.id)}})
 		if err != nil {
 			return "", explainEnd(ctx, err)
 		}
@@ -123,9 +123,9 @@ func (j *job) completeCluster(spec dynamix.ClusterSpec) error {
 func creationRequest(spec dynamix.ClusterSpec) request {
 	creation := spec.Creation
 	form := parameters{url.Values{}}.with("name", spec.Name).with("desc", spec.Description).
-		with("rgId", number(spec.ResourceGroupID)).with("k8ciId", number(spec.CatalogID)).with("networkPlugin", spec.NetworkPlugin).
+		with("rgId", digits(spec.ResourceGroupID)).with("k8ciId", digits(spec.CatalogID)).with("networkPlugin", spec.NetworkPlugin).
 		withMachines("master", spec.Masters, creation.MasterStorage).
-		with("extnetId", number(spec.ExtnetID)).with("vinsId", number(spec.VinsID)).with("additionalSANs", creation.AdditionalSANs...).
+		with("extnetId", digits(spec.ExtnetID)).with("vinsId", digits(spec.VinsID)).with("additionalSANs", creation.AdditionalSANs...).
 		with("withLB", strconv.FormatBool(spec.LoadBalancer.Enabled))
 	for name, set := range map[string]bool{"extnetOnly": creation.ExtnetOnly, "highlyAvailableLB": spec.LoadBalancer.HighlyAvailable} {
 		if set {

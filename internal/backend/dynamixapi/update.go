@@ -117,7 +117,7 @@ func (j *job) removeMasters(masters group, leaving []dynamix.Compute) error {
 		}
 		found, err := j.do(step{
 			"remove the master " + master.Name, "k8s/deleteMasterFromGroup",
-			about(j.cluster).with("masterGroupId", masters.ID.String()).with("masterIds", number(master.ID)),
+			about(j.cluster).with("masterGroupId", masters.ID.String()).with("masterIds", digits(master.ID)),
 			func(found record) bool { return !found.Gone() && !found.Groups.Masters.has(master.ID) },
 		})
 		if err != nil {
@@ -166,14 +166,14 @@ func (j *job) resizeGroup(live *document.Document, operations patch.Patch) error
 	count := wanted.Object.Spec.Count
 	if added := count - current.Spec.Count; added > 0 {
 		_, err := j.do(step{
-			"add workers, making " + number(count), "k8s/workerAdd", inGroup().with("num", number(added)),
+			"add workers, making " + digits(count), "k8s/workerAdd", inGroup().with("num", digits(added)),
 			func(found record) bool { return found.workers(groupID).Num >= count },
 		})
 		return err
 	}
 	for _, worker := range dynamix.Leaving(current.Status.Workers, count) {
 		_, err := j.do(step{
-			"remove the worker " + worker.Name, "k8s/deleteWorkerFromGroup", inGroup().with("workerId", number(worker.ID)),
+			"remove the worker " + worker.Name, "k8s/deleteWorkerFromGroup", inGroup().with("workerId", digits(worker.ID)),
 			func(found record) bool { return !found.workers(groupID).has(worker.ID) },
 		})
 		if err != nil {

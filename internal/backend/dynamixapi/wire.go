@@ -219,7 +219,7 @@ func (p parameters) with(name string, values ...string) parameters {
 	return p
 }
 
-func number[T int32 | uint64](value T) string {
+func digits[T int32 | uint64](value T) string {
 	if value == 0 {
 		return ""
 	}
@@ -227,9 +227,9 @@ func number[T int32 | uint64](value T) string {
 }
 
 func (p parameters) withMachines(role string, machines dynamix.Machines, storage dynamix.Storage) parameters {
-	return p.with(role+"Num", number(machines.Count)).with(role+"Cpu", number(machines.CPU)).
-		with(role+"Ram", number(machines.RAMMB)).with(role+"Disk", number(machines.DiskGB)).
-		with(role+"SepId", number(storage.SepID)).with(role+"SepPool", storage.SepPool)
+	return p.with(role+"Num", digits(machines.Count)).with(role+"Cpu", digits(machines.CPU)).
+		with(role+"Ram", digits(machines.RAMMB)).with(role+"Disk", digits(machines.DiskGB)).
+		with(role+"SepId", digits(storage.SepID)).with(role+"SepPool", storage.SepPool)
 }
 
 func (p parameters) withWorkers(workers *dynamix.WorkerGroup) parameters {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend/clusterapi"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/capi"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/controlplane"
@@ -46,8 +48,8 @@ func (p *controlPlanes) describe(ctx context.Context, sheet render.Sheet, object
 		return nil
 	}
 	sheet.Field("Running", found.plane.Status.RunningVersions()...)
-	if message := found.plane.EtcdHealth().Message; message != "" {
-		sheet.Field("Etcd says", strings.Split(message, "\n")...)
+	if health := found.plane.EtcdHealth(); health.Status != metav1.ConditionTrue && health.Message != "" {
+		sheet.Field("Etcd says", strings.Split(health.Message, "\n")...)
 	}
 	describeMachines(ctx, sheet, found.reader, object.Namespace, found.cluster.ControlPlaneSelector())
 	sheet.Conditions(found.plane.Status.AllConditions())
@@ -60,16 +62,15 @@ func describeMachines(ctx context.Context, sheet render.Sheet, reader *clusterap
 		sheet.Field("Machines", fmt.Sprintf("%s (%v)", render.Unknown, err))
 		return
 	}
-	rows := [][]string{{"NAME", "NODE", "PHASE", "VERSION", "ETCD", "AGE"}}
+	rows := [][]string{{"NAME", "NODE", "PHASE", "VERSION", "AGE", "PROBLEM"}}
 	for _, machine := range machines {
 		phase := cmp.Or(machine.Status.Phase, render.Unknown)
 		if machine.Marked() {
 			phase += ",Marked"
 		}
-		etcd := map[string]string{"True": "Healthy", "False": "Unhealthy", "Unknown": render.Unknown}[string(machine.Status.Condition("EtcdMemberHealthy").Status)]
 		rows = append(rows, []string{
 			machine.Name, cmp.Or(machine.Status.NodeRef.Name, render.None), phase, cmp.Or(machine.Spec.Version, render.Unknown),
-			cmp.Or(etcd, "-"), render.Age(machine.CreationTimestamp.Time),
+			render.Age(machine.CreationTimestamp.Time), cmp.Or(machine.Problem(), render.None),
 		})
 	}
 	sheet.Table("Machines", rows)

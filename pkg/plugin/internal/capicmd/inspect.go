@@ -25,6 +25,10 @@ func (c *ClusterAPI) inspectCluster(ctx context.Context, task change.Task, wante
 		return nil, err
 	}
 	warnings, err := surroundings.Check(before, after)
+	if task.Restoring {
+		// A set says this by itself, with more to go on.
+		warnings = append(warnings, capi.Resizes(before, after)...)
+	}
 	return append(warnings, c.pausedWarning(after)...), err
 }
 
@@ -59,14 +63,18 @@ func (c *ClusterAPI) inspectPool(ctx context.Context, task change.Task, wanted *
 		return nil, err
 	}
 	cluster := c.clusterNamed(ctx, after.Namespace, after.Spec.ClusterName)
-	key, _ := after.EntryKey()
-	switch entry := cluster.Entry(key); {
-	case task.Restoring && entry != nil && entry.Replicas != nil && *entry.Replicas != after.Size(nil).Count:
-		return nil, errTopologyDecides
-	case capi.HasPauseAnnotation(after):
-		return []string{pausedByAnnotation}, nil
+	warnings := c.pausedWarning(cluster)
+	if capi.HasPauseAnnotation(after) {
+		warnings = []string{pausedByAnnotation}
 	}
-	return c.pausedWarning(cluster), nil
+	if !task.Restoring {
+		return warnings, nil
+	}
+	key, _ := after.EntryKey()
+	if entry := cluster.Entry(key); entry != nil && entry.Replicas != nil && *entry.Replicas != after.Size(nil).Count {
+		return nil, errTopologyDecides
+	}
+	return append(after.Consequences(before.Size(nil), after.Size(nil), false).Notes, warnings...), nil
 }
 
 // clusterNamed is nil for a Cluster that cannot be read: the right to edit one of its

@@ -133,7 +133,7 @@ func (p *pools) scaled(reader *clusterapi.Reader, pool *capi.Pool, deleting bool
 		object, err := source.Get(ctx, document.Ref{Type: served, Namespace: pool.Namespace, Name: pool.Name})
 		switch {
 		case deleting && backend.IsNotFound(err):
-			return true, "deleted", nil
+			return true, "the pool " + pool.Name + " is deleted", nil
 		case deleting || err != nil:
 			return false, "its machines are being removed", err
 		}
@@ -144,7 +144,8 @@ func (p *pools) scaled(reader *clusterapi.Reader, pool *capi.Pool, deleting bool
 		if err != nil {
 			return false, "", err
 		}
-		return found.pool.Progress(found.cluster.Entry(found.key))
+		finished, progress, err := found.pool.Progress(found.cluster.Entry(found.key))
+		return finished, progress + " in " + found.pool.Name, err
 	}
 }
 

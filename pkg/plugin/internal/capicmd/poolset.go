@@ -63,7 +63,7 @@ func (p *pools) set(ctx context.Context, _ *provider.Call, task change.Task) (ch
 	tasks := []change.Task{task}
 	if r.touchesEntry() {
 		inTopology := taskFor(found.reader, p.clusterKind, found.clusterObject, change.Modify(r.toEntry(found.key), found.key.SizePaths()...))
-		tasks = []change.Task{inTopology, task}
+		tasks, consequences = []change.Task{inTopology, task}, consequences.About("pool "+found.key.Name)
 		if found.pool.UID == "" || !r.touchesObject() {
 			tasks = tasks[:1]
 		}
@@ -149,8 +149,7 @@ func (p *pools) consequences(ctx context.Context, r resizing, ref document.Ref) 
 			p.Suggest("nodepool", "set", ref.Name, "-n", ref.Namespace, fmt.Sprintf("--count=%d", nearest)))
 	}
 	if bounds.Min == 0 && !r.pool.DeclaresCapacity() && !p.infrastructure(ctx, r.pool).HasCapacity {
-		result.Warnf("at 0 nodes the autoscaler would ignore the pool for good, because nothing tells it a node's size; " +
-			"add the annotations capacity.cluster-autoscaler.kubernetes.io/cpu and /memory")
+		result.Warnf("%s", capi.FromZeroAdvice)
 	}
 	return result
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/number"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
 )
@@ -199,7 +200,7 @@ func (w *Write) wait(ctx context.Context, results []*change.Result) {
 	if len(results) == 0 {
 		return
 	}
-	w.env.Say(fmt.Sprintf("Accepted. Waiting up to %s for it to take effect; Ctrl-C stops only the waiting.", w.flags.Limit()))
+	w.env.Say(fmt.Sprintf("Accepted. Waiting up to %s for it to take effect; Ctrl-C stops only the waiting.", number.FormatDuration(w.flags.Limit())))
 	progress := w.env.Progress(len(results), "Waiting")
 	waiter := change.Waiter{Concurrency: w.flags.concurrency, Timeout: w.flags.Limit(), Progress: func(pending []*change.Waited) {
 		if len(pending) > 0 {

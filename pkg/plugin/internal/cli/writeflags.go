@@ -70,7 +70,7 @@ func (f *WriteFlags) AddWaitFlags(cmd *cobra.Command, usage string) {
 	Section(cmd, writingHeading, func(flags *pflag.FlagSet) {
 		flags.BoolVar(&f.Wait, "wait", false, usage)
 		flags.Var(Parsed("DURATION", ParsePositiveDuration, func(limit time.Duration) { f.Timeout = limit }), "timeout",
-			"How long --wait waits (default "+number.FormatSeconds(int32(f.DefaultTimeout.Seconds()))+")")
+			"How long --wait waits (default "+number.FormatDuration(f.DefaultTimeout)+")")
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/number"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
 )
@@ -89,14 +90,14 @@ func AwaitIdle[T any, P document.Object[T]](ctx context.Context, env *cli.Env, t
 			return err
 		}
 		if !said {
-			env.Say(fmt.Sprintf("%s is %s. Waiting up to %s for that to end.", task.Ref, busy(object), limit))
+			env.Say(fmt.Sprintf("%s is %s. Waiting up to %s for that to end.", task.Ref, busy(object), number.FormatDuration(limit)))
 		}
 		if pace.Wait(ctx) {
 			task.Current, err = task.Backend.Get(ctx, task.Ref)
 		}
 		switch {
 		case ctx.Err() != nil:
-			return fmt.Errorf("is still %s after %s; nothing was changed", busy(object), limit)
+			return fmt.Errorf("is still %s after %s; nothing was changed", busy(object), number.FormatDuration(limit))
 		case err != nil:
 			return err
 		}
