@@ -31,6 +31,21 @@ func DefaultPool(pools []*Pool) (*Pool, error) {
 	return pools[index], nil
 }
 
+// After returns the cluster once some of its pools have changed. A nil one is deleted.
+func (c Cluster) After(changed map[string]*Pool) Cluster {
+	var pools []*Pool
+	for _, pool := range c.Pools {
+		if replacement, planned := changed[pool.Name]; planned {
+			pool = replacement
+		}
+		if pool != nil {
+			pools = append(pools, pool)
+		}
+	}
+	c.Pools = pools
+	return c
+}
+
 // Check applies the rules that depend on the rest of the cluster. Either pool may be nil.
 func (c Cluster) Check(current, wanted *Pool) error {
 	if c.Stopped {
@@ -39,7 +54,7 @@ func (c Cluster) Check(current, wanted *Pool) error {
 	others := slices.DeleteFunc(slices.Clone(c.Pools), func(pool *Pool) bool { return current != nil && pool.Name == current.Name })
 	isSystem := func(pool *Pool) bool { return pool != nil && pool.Spec.Mode == System && pool.Busy() != Deleting }
 	if isSystem(current) && !isSystem(wanted) && !slices.ContainsFunc(others, isSystem) {
-		return errors.New("is the cluster's last System pool; make another one System first")
+		return errors.New("would be the cluster's last System pool to go; make another one System first")
 	}
 	if wanted == nil {
 		return nil

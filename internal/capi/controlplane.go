@@ -87,6 +87,13 @@ func (c *ControlPlane) initialized() bool {
 	return status.Initialized || status.Ready || status.Initialization.ControlPlaneInitialized || len(status.RunningVersions()) > 0
 }
 
+func (c *ControlPlane) stallWarning() []string {
+	if c == nil || c.EtcdHealth().Status != metav1.ConditionFalse {
+		return nil
+	}
+	return []string{"etcd is unhealthy, and the controller adds or replaces no replica until that is repaired"}
+}
+
 func (c *ControlPlane) checkReplicas(from, to int32) (warnings []string, err error) {
 	if err := controlplane.CheckReplicas(to, c.StackedEtcd()); err != nil {
 		return nil, err
@@ -96,7 +103,7 @@ func (c *ControlPlane) checkReplicas(from, to int32) (warnings []string, err err
 		return nil, errors.New("its maxSurge of 0 needs at least 3 replicas; set maxSurge to 1 first")
 	}
 	if to >= from {
-		return nil, nil
+		return c.stallWarning(), nil
 	}
 	switch health := c.EtcdHealth(); {
 	case health.Status == metav1.ConditionFalse:
@@ -137,6 +144,7 @@ func WeighControlPlane(current, wanted *ControlPlane) (result impact.Impact, err
 	}
 	known := append(current.Status.RunningVersions(), from)
 	result.Add(weighUpgrade(from, to, patch.Spec.Key("version")))
+	result.Warnings = slices.Compact(append(current.stallWarning(), result.Warnings...))
 	result.Notef("the replicas will be replaced one at a time; the workers keep their version")
 	return result, cmp.Or(checkNoDowngrade(to, known...), checkNoSkip(to, known...))
 }

@@ -126,7 +126,7 @@ func withBounds(annotations map[string]string, bounds *nodepool.Bounds) map[stri
 // Size returns what the pool is meant to have. entry is nil outside a topology, and
 // wins over an object that may not have caught up with it.
 func (p *Pool) Size(entry *Entry) nodepool.Size {
-	size := nodepool.Size{Count: ptr.Deref(p.Spec.Replicas, 1), Bounds: boundsIn(p.Annotations)}
+	size := nodepool.Size{Count: ptr.Deref(cmp.Or(p.Spec.Replicas, p.Status.Replicas), 1), Bounds: boundsIn(p.Annotations)}
 	switch {
 	case entry == nil:
 	case entry.Replicas != nil:
@@ -134,7 +134,7 @@ func (p *Pool) Size(entry *Entry) nodepool.Size {
 	default:
 		size.Bounds = boundsIn(entry.Metadata.Annotations, p.Annotations)
 		if p.Spec.Replicas == nil && size.Bounds != nil {
-			size.Count = size.Bounds.Min
+			size.Count = size.Bounds.Nearest(ptr.Deref(p.Status.Replicas, 0))
 		}
 	}
 	return size
@@ -146,8 +146,15 @@ func (p *Pool) Resized(entry *Entry, resize nodepool.Resize) (current, wanted no
 	if wanted, err = resize.Apply(current); err != nil || current.Equal(wanted) {
 		return current, wanted, err
 	}
-	if resize.Count != nil {
+	switch {
+	case resize.Count != nil:
 		err = wanted.CheckInBounds()
+	case entry == nil || entry.Replicas == nil || wanted.Bounds == nil:
+	// When an entry gives up its count, the pool's webhook moves that into the bounds.
+	case wanted.Count > wanted.Bounds.Max:
+		err = fmt.Errorf("has %s, which Cluster API would cut to the new max at once; add --count=%d to agree, or raise --max", nodepool.Nodes(wanted.Count), wanted.Bounds.Max)
+	default:
+		wanted.Count = wanted.Bounds.Nearest(wanted.Count)
 	}
 	return current, wanted, cmp.Or(p.checkScalable(), err)
 }

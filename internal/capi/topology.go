@@ -68,15 +68,41 @@ func weighEntries(current, wanted *Cluster) (result impact.Impact) {
 	return result
 }
 
-// Resizes says what the changed counts of a topology do to its pools.
-func Resizes(current, wanted *Cluster) (notes []string) {
+// Restores says what an undo in a topology does to its pools. The error is for one that
+// an autoscaler has grown since.
+func (s Surroundings) Restores(current, wanted *Cluster) (notes []string, grown error) {
 	for _, key := range current.EntryKeys() {
-		if before, after := current.Entry(key), wanted.Entry(key); after != nil && before.Replicas != nil && after.Replicas != nil {
-			consequences := nodepool.Consequences(nodepool.Size{Count: *before.Replicas}, nodepool.Size{Count: *after.Replicas}, "drained and deleted")
-			notes = append(notes, consequences.About("pool "+key.Name).Notes...)
+		before, after := current.Entry(key), wanted.Entry(key)
+		if after == nil || after.Replicas == nil {
+			continue
+		}
+		live := ptr.Deref(before.Replicas, *after.Replicas)
+		for _, pool := range s.Pools {
+			if itsKey, _ := pool.EntryKey(); itsKey == key && before.Replicas == nil {
+				live = pool.Size(before).Count
+				grown = cmp.Or(grown, nodepool.CheckTakingBack(key.Name, live, *after.Replicas))
+			}
+		}
+		consequences := nodepool.Consequences(nodepool.Size{Count: live}, nodepool.Size{Count: *after.Replicas}, "drained and deleted")
+		notes = append(notes, consequences.About("pool "+key.Name).Notes...)
+	}
+	return notes, grown
+}
+
+// Touched returns what the fields of a Cluster are about.
+func Touched(fields []patch.Field) (controlPlane bool, pools []EntryKey) {
+	for _, field := range fields {
+		path := field.Path
+		controlPlane = controlPlane || path.Within(topologyPath.Key("controlPlane"))
+		if depth := len(workersPath); path.Within(workersPath) && len(path) > depth+1 {
+			key := EntryKey{Kind: MachineDeploymentType.Kind, Name: path[depth+1].Name}
+			if path[depth].Name == "machinePools" {
+				key.Kind = MachinePoolType.Kind
+			}
+			pools = append(pools, key)
 		}
 	}
-	return notes
+	return controlPlane, slices.Compact(pools)
 }
 
 // FilledIn recognises what webhooks and controllers add to a new Cluster.
@@ -91,12 +117,15 @@ func FilledIn(difference patch.Field) bool {
 		!difference.Path.Within(patch.Spec.Key("paused")) && !difference.Path.Within(topologyPath.Key("controlPlane"))
 }
 
-// TopologyFailure is why the topology controller has given up on the present spec.
+// ErrTopology may pass: the controller reports a lost race in the same way.
+var ErrTopology = errors.New("the topology cannot be applied")
+
+// TopologyFailure is why the topology controller has failed on the present spec.
 func (c *Cluster) TopologyFailure() error {
 	condition := c.Status.Condition("TopologyReconciled")
 	observed := cmp.Or(condition.ObservedGeneration, ptr.Deref(c.Status.ObservedGeneration, 0))
 	if condition.Status == metav1.ConditionFalse && strings.HasSuffix(condition.Reason, "ReconcileFailed") && observed >= c.Generation {
-		return errors.New("the topology cannot be applied: " + condition.Message)
+		return fmt.Errorf("%w: %s", ErrTopology, condition.Message)
 	}
 	return nil
 }
@@ -125,16 +154,17 @@ func (s Surroundings) Check(current, wanted *Cluster) (warnings []string, err er
 		if err := s.checkVersion(from, to); err != nil {
 			return nil, err
 		}
+		warnings = append(warnings, s.ControlPlane.stallWarning()...)
 	}
 	for _, key := range wanted.EntryKeys() {
 		before, after := current.Entry(key), wanted.Entry(key)
 		gainsCount := after.Replicas != nil && (before == nil || before.Replicas == nil)
 		if gainsCount && s.Class != nil && s.Class.SetsBounds(key.Kind, after.Class) {
-			return nil, fmt.Errorf("the worker class %s of %s sets autoscaler bounds, which the pool %s cannot drop; give --min and --max the same value instead",
+			return nil, fmt.Errorf("the worker class %s of %s sets autoscaler bounds, so the pool %s cannot have a fixed count; give --min and --max the same value instead",
 				after.Class, s.Class.Name, key.Name)
 		}
 	}
-	return warnings, nil
+	return slices.Compact(warnings), nil
 }
 
 func (s Surroundings) checkVersion(from, to string) error {

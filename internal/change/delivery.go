@@ -11,6 +11,7 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
 )
 
 const (
@@ -39,6 +40,12 @@ type delivery struct {
 }
 
 func (d *delivery) run(ctx context.Context) *Result {
+	if d.sender.Confirmed && d.step.Confirm != "" && ctx.Err() == nil {
+		// What allowed the step, such as etcd's health, may not be in any guard.
+		if result := d.lookAgain(context.WithoutCancel(ctx), nil); result != nil {
+			return result
+		}
+	}
 	for ctx.Err() == nil {
 		stored, err := d.write(context.WithoutCancel(ctx), ctx.Done())
 		if err == nil {
@@ -150,8 +157,8 @@ func (d *delivery) replan(ctx context.Context, live *document.Document, writeErr
 		return d.fail(revised.Err)
 	case revised.Action == "":
 		return &Result{Step: revised, Outcome: history.Unchanged, Stored: live, LateWarnings: d.newWarnings(revised)}
-	case (revised.Confirm != "" && d.planned.Confirm == "") || (revised.Irreversible != "" && d.planned.Irreversible == ""):
-		return d.fail(errors.New("was changed in the meantime, so that this would now do more than was shown; run the command again"))
+	case d.exceedsPlan(revised):
+		return d.fail(errors.New("was changed in the meantime, so that this would no longer do what was shown; run the command again"))
 	case revised.repeats(d.step):
 		d.anyVersion = true
 		if d.phantomRaces++; d.phantomRaces >= maxPhantomRaces {
@@ -163,6 +170,17 @@ func (d *delivery) replan(ctx context.Context, live *document.Document, writeErr
 	}
 	d.step = revised
 	return nil
+}
+
+// exceedsPlan holds a step that needs a yes, or cannot be undone, to just what was shown.
+func (d *delivery) exceedsPlan(revised *Step) bool {
+	planned := d.planned
+	sameNotes := slices.Equal(revised.Notes, planned.Notes)
+	if planned.Confirm+planned.Irreversible+revised.Confirm+revised.Irreversible == "" {
+		return d.sender.Confirmed && !sameNotes
+	}
+	sameChange := func(a, b patch.Field) bool { return patch.Equal(a.Before, b.Before) && sameAfter(a, b) }
+	return !sameNotes || !slices.EqualFunc(revised.Fields, planned.Fields, sameChange) || (planned.Action == history.Delete && !revised.repeats(planned))
 }
 
 func (d *delivery) fail(err error) *Result {

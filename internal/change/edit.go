@@ -22,8 +22,8 @@ type Proposal struct {
 	// Reads are the fields that the result depends on, besides those it writes.
 	Reads    []patch.Path
 	Warnings []string
-	// Notes say what will really happen, if anything changes.
-	Notes []string
+	// Consequences count only if anything changes.
+	Consequences impact.Impact
 
 	// leftOut is the part of an undo that cannot be done.
 	leftOut error
@@ -52,7 +52,7 @@ func Modify[T any, P Object[T]](modify func(object P) (warnings []string, err er
 func Noting(edit Edit, consequences impact.Impact) Edit {
 	return func(current *document.Document) (Proposal, error) {
 		proposal, err := edit(current)
-		proposal.Notes, proposal.Warnings = consequences.Notes, append(proposal.Warnings, consequences.Warnings...)
+		proposal.Consequences = consequences
 		return proposal, err
 	}
 }

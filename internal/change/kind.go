@@ -34,6 +34,8 @@ type Kind struct {
 	Filled func(difference patch.Field) bool
 	// FollowUp checks that a write had its effect. It may return a task to finish the job.
 	FollowUp func(ctx context.Context, result *Result) (next *Task, warnings []string)
+	// Finished returns the probe for a step of an undo, or nil. Commands bring their own.
+	Finished func(step *Step) Probe
 	// Discard takes the place of a delete where that only marks the object.
 	Discard Edit
 

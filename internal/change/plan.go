@@ -51,7 +51,11 @@ func (p Planner) Plan(ctx context.Context, requests []Request) []*Step {
 	inParallel(len(requests), p.Concurrency, func(i int) {
 		task, err := requests[i].Prepare(ctx)
 		if err != nil {
-			chains[i] = []*Step{{Task: Task{Ref: requests[i].Ref}, Err: err}}
+			ref := requests[i].Ref
+			if task.Ref.ClusterScoped {
+				ref.Namespace = ""
+			}
+			chains[i] = []*Step{{Task: Task{Ref: ref}, Err: err}}
 			return
 		}
 		chains[i] = p.planChain(ctx, task)
@@ -130,6 +134,9 @@ func (t Task) plan(ctx context.Context) *Step {
 	if err := step.fill(ctx); err != nil {
 		return &Step{Task: t, Err: err}
 	}
+	if t.Restoring && step.Action != "" && t.Kind.Finished != nil {
+		step.Finished = t.Kind.Finished(step)
+	}
 	return step
 }
 
@@ -159,7 +166,7 @@ func (s *Step) fill(ctx context.Context) error {
 		s.Warnings = append(s.Warnings, verdict.Warnings...)
 		return nil
 	}
-	s.Notes = proposal.Notes
+	s.Add(proposal.Consequences)
 	s.Add(verdict.Impact)
 	for i, field := range s.Fields {
 		s.Fields[i].OneWay = slices.ContainsFunc(s.OneWay, field.Path.Within)

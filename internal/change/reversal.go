@@ -32,6 +32,8 @@ func (r reversal) edit(live *document.Document) (Proposal, error) {
 		return r.giveUp(live, "has been deleted since, so there is nothing to restore")
 	case !ours:
 		return r.giveUp(live, "has been deleted and created again since, so it was left alone")
+	case action == history.Create && r.item.UID == "" && live.ID != "":
+		return r.giveUp(live, "may be another with the same name, since the create never gave an ID, so it was left alone")
 	case action == history.Create:
 		return r.remove(live)
 	default:

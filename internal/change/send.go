@@ -49,6 +49,8 @@ func (r *Result) Succeeded() bool {
 type Sender struct {
 	Concurrency int
 	DryRun      bool
+	// Confirmed is set when the user has seen the plan and answered, which takes time.
+	Confirmed bool
 	// KeepStored keeps every answer, for printing.
 	KeepStored bool
 	// Record is nil when no history is kept.

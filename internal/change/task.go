@@ -25,6 +25,8 @@ type Task struct {
 	Finished Probe
 	// Restoring is set when the task brings back an earlier state.
 	Restoring bool
+	// Forced and Awaited are an undo's --force and --wait.
+	Forced, Awaited bool
 	// Verb, which is optional, is what to call the write once done, such as "paused".
 	Verb string
 	// Then, which is optional, is sent only after this task has succeeded.

@@ -21,6 +21,7 @@ type Undo struct {
 	Lineage history.Lineage
 	// Force writes over what others have changed since.
 	Force bool
+	Wait  bool
 	Kinds []*Kind
 	// Connect returns the backend that the user's flags lead to in place of a recorded one.
 	Connect func(recorded backend.Location) (backend.Backend, error)
@@ -53,7 +54,7 @@ func (u Undo) Requests(ctx context.Context) ([]Request, error) {
 			live, err := read(item)
 			return Task{
 				Kind: reversal.kind, Backend: backends[item.Place], Ref: item.Object, Current: live,
-				Edit: reversal.edit, Restoring: true, replaces: item.UID,
+				Edit: reversal.edit, Restoring: true, Forced: u.Force, Awaited: u.Wait, replaces: item.UID,
 			}, err
 		}}
 	}

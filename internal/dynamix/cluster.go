@@ -36,6 +36,8 @@ var (
 	ClusterType = document.Own("DynamixCluster")
 	// Schema makes each sysctl a field of its own.
 	Schema = patch.Schema{Sparse: true}
+	// MastersPath and WorkersPath are the computes among which a shrink chooses.
+	MastersPath, WorkersPath = patch.Keys("status", "masters"), patch.Keys("status", "workers")
 )
 
 // Cluster is a managed cluster without its workers. Its UID is the platform's ID.

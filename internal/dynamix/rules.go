@@ -49,11 +49,11 @@ func WeighCluster(current, wanted *Cluster) (result impact.Impact, err error) {
 	switch {
 	case wanted == nil:
 		result.Confirm, result.Irreversible = "deleting a cluster", "the cluster and its data are destroyed, with no stay in the recycle bin"
-		result.Warnf("this deletes the whole cluster, with its workers")
+		result.Warnf("this deletes the whole cluster with the ID %s, and its workers", current.UID)
 		return result, nil
 	case wanted.Spec.Recycled && !current.Spec.Recycled:
 		result.Confirm = "deleting a cluster"
-		result.Notef("the whole cluster, with its workers, stops and goes to the recycle bin; `control-plane restore` or undo brings it back")
+		result.Notef("the whole cluster with the ID %s stops and goes to the recycle bin; `control-plane restore` or undo brings it back", current.UID)
 		return result, nil
 	}
 	before, after := current.Spec, wanted.Spec
@@ -68,6 +68,7 @@ func WeighCluster(current, wanted *Cluster) (result impact.Impact, err error) {
 	case switches && before.Enabled == nil && after.Enabled == nil:
 		return result, errors.New("the cluster starts and stops only once it has been enabled; run `control-plane enable` first")
 	case before.Started && !after.Started:
+		result.Drastic = true
 		result.Warnf("every machine of the cluster is shut down, the workers too")
 	}
 	return result, cmp.Or(weighMasters(current, wanted, &result), weighSettings(current, wanted, &result))

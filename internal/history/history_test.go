@@ -141,3 +141,31 @@ func TestOldChangesAreDroppedButNeverARunningOrTheNewest(t *testing.T) {
 		t.Errorf("got %v", files)
 	}
 }
+
+// Never change the files in testdata/v1-machines either.
+func TestVersion1WithMachines(t *testing.T) {
+	var got []string
+	for entry, err := range (Store{Dir: "testdata/v1-machines"}).After(0) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		item := entry.Items[0]
+		got = append(got, fmt.Sprintf("%s %s %s id=%s role=%s %.20s", entry.Places[0].Provider, item.Action, item.Object.Kind, item.Object.ID, item.Role, item.Irreversible))
+		for _, field := range item.Fields {
+			got = append(got, fmt.Sprintf("%.60s %t", field.Path, field.OneWay))
+		}
+	}
+	want := []string{
+		"kubernetes update KubeadmControlPlane id= role=cluster-api/control-plane Kubernetes cannot be",
+		"spec.replicas false", "spec.version true",
+		"kubernetes update Cluster id= role= ",
+		"spec.topology.workers.machineDeployments[workers].replicas false",
+		"spec.topology.workers.machineDeployments[workers].metadata.a false", "spec.topology.workers.machineDeployments[workers].metadata.a false",
+		"dynamix update DynamixCluster id=100 role= Dynamix has no way t",
+		"spec.name false", "spec.masters.count true", "spec.loadBalancer.sysctl[net.a] false",
+		"aks delete AKSNodePool id= role= its nodes and their ",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got:\n%s", strings.Join(got, "\n"))
+	}
+}

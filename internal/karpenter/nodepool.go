@@ -63,6 +63,15 @@ type Amount struct{ resource.Quantity }
 
 func (a Amount) String() string { return resourcelist.Format(a.Quantity) }
 
+// Rounded is for a sum of memory, which nodes report to the kibibyte.
+func (a Amount) Rounded() Amount {
+	const gibibyte = 1 << 30
+	if a.Format != resource.BinarySI || a.Value() < 10*gibibyte {
+		return a
+	}
+	return Amount{*resource.NewQuantity((a.Value()+gibibyte/2)/gibibyte*gibibyte, resource.BinarySI)}
+}
+
 // MarshalJSON implements json.Marshaler.
 func (a Amount) MarshalJSON() ([]byte, error) { return json.Marshal(a.String()) }
 
@@ -91,7 +100,7 @@ func (p *NodePool) Summarize() nodepool.Summary {
 	for _, name := range p.LimitNames() {
 		usage := "?"
 		if used, known := p.Used(name); known {
-			usage = used.String()
+			usage = used.Rounded().String()
 		}
 		summary.Limits = append(summary.Limits, fmt.Sprintf("%s:%s/%s", name, usage, p.Spec.Limits[name]))
 	}

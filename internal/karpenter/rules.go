@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -62,6 +63,9 @@ func applyCount(count *number.Count, current *int32) (*int32, error) {
 func (s *Settings) applyLimits(pool *NodePool) error {
 	edits := s.Limits
 	if s.Shared.Max != nil {
+		if slices.ContainsFunc(edits, func(edit resourcelist.Edit) bool { return edit.Name == nodes }) {
+			return errors.New("--max and --limit nodes are the same setting; give one")
+		}
 		ceiling, err := resourcelist.Parse(nodes + "=" + s.Shared.Max.String())
 		if err != nil {
 			return fmt.Errorf("--max: %w", err)
@@ -131,11 +135,14 @@ func Weigh(current, wanted *NodePool) (result impact.Impact, err error) {
 
 func (p *NodePool) weighLimit(name string, limit Amount) (result impact.Impact) {
 	used, known := p.Used(name)
-	usage := "the use is unknown"
+	usage := "an unknown amount in use"
 	if known {
-		usage = withUnit(name, used) + " in use"
+		usage = withUnit(name, used.Rounded()) + " in use"
 	}
 	result.Notef("the limit is %s for the whole pool, with %s; a limit only stops new nodes, and removes none", withUnit(name, limit), usage)
+	if _, counted := p.Status.Resources[name]; !counted && !resourcelist.OnNodes(name) && name != nodes {
+		result.Warnf("no node has a resource called %s, so this limits nothing; extended resources look like nvidia.com/gpu", name)
+	}
 	if limit.IsZero() || (known && used.Cmp(limit.Quantity) >= 0) {
 		result.Warnf("the pool is at or over its limit of %s, so it will launch no node", withUnit(name, limit))
 	}
@@ -145,7 +152,10 @@ func (p *NodePool) weighLimit(name string, limit Amount) (result impact.Impact) 
 func withUnit(name string, amount Amount) string {
 	switch name {
 	case "cpu":
-		return fmt.Sprintf("%g cores", amount.AsApproximateFloat64())
+		if amount.CmpInt64(1) == 0 {
+			return "1 core"
+		}
+		return strconv.FormatFloat(amount.AsApproximateFloat64(), 'f', -1, 64) + " cores"
 	case "memory", "ephemeral-storage":
 		if text := amount.String(); text[len(text)-1] > '9' {
 			return text + " of " + name

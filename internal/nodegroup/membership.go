@@ -65,6 +65,7 @@ var groupNames = []struct {
 	{"eks", regexp.MustCompile(`^eks-(.+)-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)},
 	{"eks", regexp.MustCompile(`^eksctl-.+-nodegroup-(.+)-NodeGroup-\w+$`)},
 	{AKS, regexp.MustCompile(`^aks-([a-z0-9]+)-\d+-vmss$`)},
+	{AKS, regexp.MustCompile(`^aks([a-z][a-z0-9]{0,5})$`)}, // Windows
 	{ClusterAPI, regexp.MustCompile(`^Machine(?:Deployment|Pool)/[^/]+/(.+)$`)},
 }
 

@@ -132,15 +132,26 @@ func Consequences(current, wanted Size, removal string) (result impact.Impact) {
 		result.Notef("%s will be added, making %d", Nodes(difference), wanted.Count)
 	case difference < 0:
 		result.Notef("%s will be %s, leaving %d", Nodes(-difference), removal, wanted.Count)
+		result.Drastic = wanted.Count == 0
 	}
 	switch before, after := current.Bounds, wanted.Bounds; {
 	case after == nil && before != nil:
 		result.Notef("the autoscaler lets go, and the pool stays at %s whatever the load", Nodes(wanted.Count))
 	case after == nil:
-	case wanted.Count != current.Count:
+	case wanted.Count != current.Count && before != nil:
 		result.Warnf("the autoscaler may undo the new count; --min holds a pool up")
-	case (before == nil || *before != *after) && after.Nearest(wanted.Count) == wanted.Count:
+	case wanted.Count == current.Count && !ptr.Equal(before, after) && after.Nearest(wanted.Count) == wanted.Count:
 		result.Notef("no node is added or removed now; the autoscaler may move the pool between %d and %d as pods need", after.Min, after.Max)
 	}
 	return result
+}
+
+// CheckTakingBack refuses an undo that turns an autoscaler off at a count from before it
+// grew the pool. That growth is someone's change too.
+func CheckTakingBack(name string, live, restored int32) error {
+	if restored >= live {
+		return nil
+	}
+	return fmt.Errorf("the pool %s has grown to %d since, and this would remove %s; --force does so, and `nodepool set --autoscaling=false` keeps them",
+		name, live, Nodes(live-restored))
 }

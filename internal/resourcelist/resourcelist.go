@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -60,6 +61,11 @@ func parseItem(item string) (Edit, error) {
 
 func inBytes(name string) bool {
 	return strings.HasSuffix(name, "memory") || strings.HasSuffix(name, "storage") || strings.Contains(name, "hugepages-")
+}
+
+// OnNodes reports whether a node can have a resource of this name.
+func OnNodes(name string) bool {
+	return slices.Contains([]string{"cpu", "memory", "pods", "ephemeral-storage"}, name) || strings.HasPrefix(name, "hugepages-") || strings.Contains(name, "/")
 }
 
 // Apply returns the amount that results from the current one. nil is absent, and

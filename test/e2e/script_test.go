@@ -70,7 +70,7 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"deployment": deployment, "load": load, "eventually": eventually, "replicas": replicas, "holds": holds,
-			"refused": refused, "spec": spec,
+			"refused": refused, "spec": spec, "capture": capture,
 		},
 	}
 }
@@ -136,4 +136,10 @@ func refused(ts *testscript.TestScript, _ bool, args []string) {
 // spec TYPE/NAME prints everything that a person can set on an object.
 func spec(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(ts.Exec("kubectl", "get", args[0], "-o", `jsonpath={.spec}{"\n"}{.metadata.labels}{"\n"}{.metadata.annotations}{"\n"}`))
+}
+
+// capture VARIABLE COMMAND... keeps the command's output in a variable.
+func capture(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(ts.Exec(args[1], args[2:]...))
+	ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))
 }

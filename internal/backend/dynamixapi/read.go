@@ -24,8 +24,9 @@ type Backend struct {
 	*Client
 	// Cluster, a name or an ID, limits worker groups to those of one cluster.
 	Cluster string
-	// Recycled lists the clusters in the recycle bin in place of the others.
-	Recycled bool
+	// Recycled lists the clusters in the recycle bin in place of the others, and prefers
+	// them for a name. OnlyRecycled never takes another for a name.
+	Recycled, OnlyRecycled bool
 }
 
 var errNotFound = backend.Failure(backend.NotFound, "not found")
@@ -83,7 +84,7 @@ func (b Backend) resolve(ctx context.Context, nameOrID string) (item, error) {
 		return item{}, err
 	}
 	matches := slices.DeleteFunc(all, func(entry item) bool { return entry.Name != nameOrID && entry.ID.String() != nameOrID })
-	if preferred := slices.DeleteFunc(slices.Clone(matches), b.hides); len(preferred) > 0 {
+	if preferred := slices.DeleteFunc(slices.Clone(matches), b.hides); len(preferred) > 0 || b.OnlyRecycled {
 		matches = preferred
 	}
 	switch len(matches) {
@@ -99,7 +100,9 @@ func (b Backend) resolve(ctx context.Context, nameOrID string) (item, error) {
 	return item{}, backend.Failure(backend.Rejected, "%s fits the clusters with the IDs %s; give the ID", nameOrID, strings.Join(ids, ", "))
 }
 
-func (b Backend) hides(entry item) bool { return (entry.Status == dynamix.Deleted) != b.Recycled }
+func (b Backend) hides(entry item) bool {
+	return (entry.Status == dynamix.Deleted) != (b.Recycled || b.OnlyRecycled)
+}
 
 func (b Backend) findCluster(ctx context.Context, ref document.Ref) (*document.Document, error) {
 	if cluster, known := parseID(ref.ID); known {
@@ -152,6 +155,8 @@ func (c *Client) assemble(ctx context.Context, listed item) (*document.Document,
 	}
 	cluster := &dynamix.Cluster{}
 	cluster.Name, cluster.UID, cluster.CreationTimestamp = cmp.Or(found.Name, listed.ID.String()), types.UID(listed.ID.String()), moment(found.CreatedTime)
+	// The platform has no versions, but a delete must notice a restore.
+	cluster.ResourceVersion = found.Status
 	cluster.Spec = dynamix.ClusterSpec{
 		Name: found.Name, Description: listed.Description, Recycled: found.Status == dynamix.Deleted,
 		Started:         found.TechStatus == dynamix.Started && found.Status != dynamix.Deleted,

@@ -194,10 +194,17 @@ func (r record) workers(groupID id) group {
 // Delete implements backend.Backend. It is for good: the recycle bin is a field of the
 // cluster, which Patch sets.
 func (b Backend) Delete(ctx context.Context, ref document.Ref, only backend.Precondition, options backend.WriteOptions) error {
-	return b.run(ctx, ref.Name, OtherTimeout, options, func(j *job) (err error) {
+	return b.run(ctx, ref.Name, OtherTimeout, options, func(j *job) error {
 		var groupID id
 		if j.cluster, groupID = splitGroupID(string(only.UID)); ref.Type == dynamix.WorkerGroupType {
 			return j.deleteGroup(groupID, ref.Name)
+		}
+		found, err := j.settle(nil)
+		switch {
+		case err != nil || found.Gone():
+			return err
+		case only.ResourceVersion != "" && only.ResourceVersion != found.Status:
+			return backend.Failure(backend.Stale, "is now %s", found.Status)
 		}
 		_, err = j.do(j.deletion("destroy the cluster", "true", func(found record) bool { return found.Gone() }))
 		return err

@@ -48,7 +48,8 @@ func WriteCRDs(ctx context.Context, version, path string) error {
 		versions, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
 		for _, served := range versions.([]any) {
 			if fields := served.(map[string]any); len(versions.([]any)) > 1 {
-				fields["storage"] = fields["name"] == version
+				// No release stores a version that it calls deprecated.
+				fields["storage"], fields["deprecated"] = fields["name"] == version, fields["name"] != version
 			}
 		}
 		if err := json.NewEncoder(&stream).Encode(&crd); err != nil {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +16,7 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend/azure"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/nodegroup"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/nodepool"
@@ -33,14 +35,20 @@ type AKS struct {
 	endpoint, subscription, resourceGroup string
 	// pools is set by connect.
 	pools *azure.Pools
+
+	// planned holds what the steps so far make of their pools, nil for a delete.
+	planned map[string]*aks.Pool
+	mutex   sync.Mutex
 }
 
 // New adds the kind of an AKS pool, and the way back to one, to env.
 func New(env *cli.Env) *AKS {
-	a := &AKS{Env: env, kind: &change.Kind{
-		Type: aks.Type, Schema: aks.Schema, Inspect: inspect, Filled: aks.FilledIn,
-		Rules: change.Rules[aks.Pool, *aks.Pool]{Default: aks.Default, Weigh: aks.Weigh},
-	}}
+	a := &AKS{Env: env, planned: map[string]*aks.Pool{}}
+	a.kind = &change.Kind{
+		Type: aks.Type, Schema: aks.Schema, Inspect: a.inspect, Filled: aks.FilledIn,
+		Finished: func(step *change.Step) change.Probe { return progress(step.Task, step.Action == history.Delete) },
+		Rules:    change.Rules[aks.Pool, *aks.Pool]{Default: aks.Default, Weigh: aks.Weigh},
+	}
 	env.Kinds = append(env.Kinds, a.kind)
 	env.Clouds = append(env.Clouds, cli.Cloud{Provider: aks.Provider, AddEndpointFlag: a.addEndpointFlag, Reconnect: a.reconnect})
 	return a
@@ -166,7 +174,9 @@ func (a *AKS) defaultName(ctx context.Context) (string, error) {
 	return pool.Name, nil
 }
 
-func inspect(ctx context.Context, task change.Task, wanted *document.Document) ([]string, error) {
+// inspect judges a step on top of the others, so that no two together remove the last
+// System pools.
+func (a *AKS) inspect(ctx context.Context, task change.Task, wanted *document.Document) ([]string, error) {
 	before, after, err := document.DecodeBoth[aks.Pool](task.Current, wanted)
 	pools, inAzure := task.Backend.(*azure.Pools)
 	if err != nil || !inAzure {
@@ -176,5 +186,15 @@ func inspect(ctx context.Context, task change.Task, wanted *document.Document) (
 	if err != nil {
 		return nil, err
 	}
-	return nil, cluster.Check(before, after)
+	if task.Restoring && !task.Forced && before != nil && after != nil && before.Spec.EnableAutoScaling && !after.Spec.EnableAutoScaling {
+		if err := nodepool.CheckTakingBack(before.Name, before.Size().Count, after.Size().Count); err != nil {
+			return nil, err
+		}
+	}
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if err = cluster.After(a.planned).Check(before, after); err == nil {
+		a.planned[task.Ref.Name] = after
+	}
+	return nil, err
 }

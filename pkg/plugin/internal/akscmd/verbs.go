@@ -20,9 +20,13 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/provider"
 )
 
-func (a *AKS) progress(ref document.Ref, deleting bool) change.Probe {
+func progress(task change.Task, deleting bool) change.Probe {
+	pools, inAzure := task.Backend.(*azure.Pools)
+	if !inAzure {
+		return nil
+	}
 	return func(ctx context.Context, _ *document.Document) (bool, string, error) {
-		return a.pools.Progress(ctx, ref, deleting)
+		return pools.Progress(ctx, task.Ref, deleting)
 	}
 }
 
@@ -39,7 +43,7 @@ func (a *AKS) create(ctx context.Context, _ *provider.Call, name string) (task c
 		return task, err
 	}
 	task = change.Task{Kind: a.kind, Backend: a.pools, Ref: document.Ref{Type: aks.Type, Name: name}}
-	task.Finished = a.progress(task.Ref, false)
+	task.Finished = progress(task, false)
 	err = task.Introduce(ctx, document.FromObject(aks.Type, pool), errors.New("already exists; change it with `nodepool set`"))
 	return task, err
 }
@@ -62,7 +66,7 @@ func (a *AKS) whenIdle(ctx context.Context, call *provider.Call, task change.Tas
 	if task.Backend == nil {
 		return task, nil
 	}
-	task.Finished = a.progress(task.Ref, deleting)
+	task.Finished = progress(task, deleting)
 	if call.Wait {
 		err = provider.AwaitIdle(ctx, a.Env, &task, call.Limit, (*aks.Pool).Busy)
 	}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/spf13/cobra"
+
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend/clusterapi"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/capi"
@@ -37,17 +39,17 @@ func New(env *cli.Env) *ClusterAPI {
 		return &clusterapi.Reader{Client: cluster.Client}, nil
 	})
 	c.clusterKind = &change.Kind{
-		Type: capi.ClusterType, Schema: capi.Schema, Inspect: c.inspectCluster, Filled: capi.FilledIn,
+		Type: capi.ClusterType, Schema: capi.Schema, Inspect: c.inspectCluster, Filled: capi.FilledIn, Finished: c.clusterRestored,
 		Rules: change.Rules[capi.Cluster, *capi.Cluster]{Weigh: capi.WeighCluster},
 	}
 	c.planeKind = &change.Kind{
-		Role: "cluster-api/control-plane", Schema: capi.Schema, Inspect: c.inspectPlane, Controlled: true,
+		Role: "cluster-api/control-plane", Schema: capi.Schema, Inspect: c.inspectPlane, Finished: c.planeRestored, Controlled: true,
 		Rules: change.Rules[capi.ControlPlane, *capi.ControlPlane]{Weigh: capi.WeighControlPlane},
 	}
 	c.machineKind = &change.Kind{Type: capi.MachineType, Rules: change.Rules[capi.Machine, *capi.Machine]{}, Controlled: true, Fleeting: true}
 	for _, poolType := range []document.Type{capi.MachineDeploymentType, capi.MachinePoolType} {
 		c.poolKinds = append(c.poolKinds, &change.Kind{
-			Type: poolType, Schema: capi.Schema, Inspect: c.inspectPool, Controlled: true,
+			Type: poolType, Schema: capi.Schema, Inspect: c.inspectPool, Finished: c.poolRestored, Controlled: true,
 			Rules: change.Rules[capi.Pool, *capi.Pool]{Weigh: capi.WeighPool},
 		})
 	}
@@ -68,6 +70,20 @@ func (c *ClusterAPI) connect(ctx context.Context) (*clusterapi.Reader, document.
 		err = errors.New("this is no Cluster API management cluster; choose that with --context")
 	}
 	return reader, served, err
+}
+
+// completeFlag completes a flag with the names of a core type.
+func (c *ClusterAPI) completeFlag(cmd *cobra.Command, flag string, core document.Type) {
+	cli.CompleteFlag(cmd, flag, func(cmd *cobra.Command, _ []string, prefix string) (names []string, _ cobra.ShellCompDirective) {
+		ctx, cancel := context.WithTimeout(cmd.Context(), cli.CompletionTimeout)
+		defer cancel()
+		if reader, err := c.reader(); err == nil {
+			if served, err := reader.Type(ctx, core); err == nil {
+				names = c.LiveNames(cmd, c.ClusterBackend, served, prefix)
+			}
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	})
 }
 
 func taskFor(reader *clusterapi.Reader, kind *change.Kind, object *document.Document, edit change.Edit) change.Task {

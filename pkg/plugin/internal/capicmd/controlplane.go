@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
 
-	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/capi"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/controlplane"
@@ -57,13 +56,14 @@ func (p *controlPlanes) addCommonFlags(cmd *cobra.Command) {
 func (p *controlPlanes) addCreateFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&p.class, "class", "", "The ClusterClass, as `NAME` or NAMESPACE/NAME (required)")
 	cmd.Flags().Var(cli.Repeated(&p.variables, "NAME=VALUE", capi.ParseAssignment), "variable", "A variable of the class; JSON for a list or an object (repeatable)")
+	p.completeFlag(cmd, "class", capi.ClassType)
 	p.addCommonFlags(cmd)
 	cmd.Flags().Lookup("version").Usage += " (required)"
 }
 
 func (p *controlPlanes) addSetFlags(cmd *cobra.Command) {
 	p.addCommonFlags(cmd)
-	addLeavingFlag(cmd, &p.leaving)
+	p.addLeavingFlag(cmd, &p.leaving)
 }
 
 func (p *controlPlanes) open(ctx context.Context, _ *provider.Call) ([]cli.Source, error) {
@@ -122,36 +122,12 @@ func (p *controlPlanes) create(ctx context.Context, _ *provider.Call, name strin
 	return task, err
 }
 
-func (p *controlPlanes) rollout(ref document.Ref) change.Probe {
-	return func(ctx context.Context, _ *document.Document) (bool, string, error) {
-		reader, err := p.reader()
-		if err != nil {
-			return false, "", err
-		}
-		_, cluster, err := reader.Cluster(ctx, ref.Namespace, ref.Name)
-		if err != nil {
-			return false, "", err
-		}
-		_, plane, err := reader.ControlPlane(ctx, cluster)
-		if err != nil {
-			return false, "", err
-		}
-		return capi.Progress(cluster, plane)
-	}
-}
-
 func (p *controlPlanes) delete(_ context.Context, _ *provider.Call, task change.Task) (change.Task, error) {
 	cluster, err := document.Decode[capi.Cluster](task.Current)
 	if err != nil {
 		return task, err
 	}
-	return inOrder([]change.Task{task}, cluster.Paused(), func(ctx context.Context, deleted *document.Document) (bool, string, error) {
-		live, err := task.Backend.Get(ctx, task.Ref)
-		if backend.IsNotFound(err) || (err == nil && live.UID != deleted.UID) {
-			return true, "deleted", nil
-		}
-		return false, "its machines are being removed", err
-	}), nil
+	return inOrder([]change.Task{task}, cluster.Paused(), gone(task)), nil
 }
 
 func pause(_ context.Context, _ *provider.Call, task change.Task) (change.Task, error) {

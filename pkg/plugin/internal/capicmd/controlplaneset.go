@@ -20,12 +20,13 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/provider"
 )
 
-func addLeavingFlag(cmd *cobra.Command, leaving *[]string) {
+func (c *ClusterAPI) addLeavingFlag(cmd *cobra.Command, leaving *[]string) {
 	cmd.Flags().Var(cli.Parsed("NAME", func(name string) (string, error) { return name, nil }, func(name string) {
 		if !slices.Contains(*leaving, name) {
 			*leaving = append(*leaving, name)
 		}
 	}), "remove-machine", "A Machine that leaves when the count goes down (repeatable)")
+	c.completeFlag(cmd, "remove-machine", capi.MachineType)
 }
 
 // orFewer lets --remove-machine alone stand for a count that is lower by as many.

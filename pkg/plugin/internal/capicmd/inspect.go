@@ -25,9 +25,12 @@ func (c *ClusterAPI) inspectCluster(ctx context.Context, task change.Task, wante
 		return nil, err
 	}
 	warnings, err := surroundings.Check(before, after)
-	if task.Restoring {
+	if task.Restoring && err == nil {
 		// A set says this by itself, with more to go on.
-		warnings = append(warnings, capi.Resizes(before, after)...)
+		notes, grown := surroundings.Restores(before, after)
+		if warnings = append(warnings, notes...); !task.Forced {
+			err = grown
+		}
 	}
 	return append(warnings, c.pausedWarning(after)...), err
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend/clusterapi"
@@ -39,10 +38,14 @@ func (c *ClusterAPI) NodePools(shared *nodepool.Settings) *provider.Provider[nod
 		Name: capi.Provider, Title: title, Shown: c.shown, Open: p.open, FileKind: p.fileKind, Summarize: p.summarize, Describe: p.describe,
 		Verbs: map[string]provider.Verb{
 			"get": {Takes: choosing}, "describe": {Takes: choosing},
-			"set":    {Takes: setting, AddFlags: func(cmd *cobra.Command) { addLeavingFlag(cmd, &p.leaving) }, Prepare: p.set},
+			"set": {Takes: setting, AddFlags: func(cmd *cobra.Command) {
+				p.addLeavingFlag(cmd, &p.leaving)
+				p.completeFlag(cmd, provider.ClusterFlag, capi.ClusterType)
+			}, Prepare: p.set},
 			"delete": {Takes: choosing, Prepare: p.delete},
 			"create": {Takes: setting, Create: p.create, AddFlags: func(cmd *cobra.Command) {
 				cmd.Flags().StringVar(&p.class, "class", "", "The `NAME` of a worker class (default: the only one)")
+				p.completeFlag(cmd, provider.ClusterFlag, capi.ClusterType)
 			}},
 		},
 	}
@@ -104,11 +107,11 @@ func (p *pools) create(ctx context.Context, _ *provider.Call, name string) (task
 		return task, err
 	}
 	task = taskFor(reader, p.clusterKind, object, change.Modify(func(cluster *capi.Cluster) ([]string, error) { return nil, cluster.AddEntry(key, entry) }))
-	return inOrder([]change.Task{task}, cluster.Paused(), p.scaled(reader, capi.Planned(cluster, key), false)), nil
+	return inOrder([]change.Task{task}, cluster.Paused(), p.scaled(capi.Planned(cluster, key), false)), nil
 }
 
 func (p *pools) delete(ctx context.Context, _ *provider.Call, task change.Task) (change.Task, error) {
-	found, err := p.read(ctx, task.Current)
+	found, err := p.place(ctx, task.Current)
 	switch {
 	case err != nil:
 		return task, err
@@ -119,34 +122,7 @@ func (p *pools) delete(ctx context.Context, _ *provider.Call, task change.Task) 
 		cluster.RemoveEntry(found.key)
 		return nil, nil
 	}))
-	return inOrder([]change.Task{task}, found.cluster.Paused(), p.scaled(found.reader, found.pool, true)), nil
-}
-
-// scaled waits for a pool to have its size, or to be gone.
-func (p *pools) scaled(reader *clusterapi.Reader, pool *capi.Pool, deleting bool) change.Probe {
-	source := clusterapi.Pools{Reader: reader, ClusterName: pool.Spec.ClusterName, WithPlanned: true}
-	return func(ctx context.Context, _ *document.Document) (bool, string, error) {
-		served, err := reader.Served(ctx, schema.GroupVersionKind{Group: capi.Group, Kind: pool.Kind})
-		if err != nil {
-			return false, "", err
-		}
-		object, err := source.Get(ctx, document.Ref{Type: served, Namespace: pool.Namespace, Name: pool.Name})
-		switch {
-		case deleting && backend.IsNotFound(err):
-			return true, "the pool " + pool.Name + " is deleted", nil
-		case deleting || err != nil:
-			return false, "its machines are being removed", err
-		}
-		found, err := p.read(ctx, object)
-		if err == nil && found.owned {
-			err = found.cluster.TopologyFailure()
-		}
-		if err != nil {
-			return false, "", err
-		}
-		finished, progress, err := found.pool.Progress(found.cluster.Entry(found.key))
-		return finished, progress + " in " + found.pool.Name, err
-	}
+	return inOrder([]change.Task{task}, found.cluster.Paused(), p.scaled(found.pool, true)), nil
 }
 
 // placed is a pool and its Cluster, which may be nil for a pool outside a topology.
@@ -160,8 +136,8 @@ type placed struct {
 	cluster       *capi.Cluster
 }
 
-func (p *pools) read(ctx context.Context, object *document.Document) (found placed, err error) {
-	if found.reader, err = p.reader(); err != nil {
+func (c *ClusterAPI) place(ctx context.Context, object *document.Document) (found placed, err error) {
+	if found.reader, err = c.reader(); err != nil {
 		return found, err
 	}
 	if found.pool, err = document.Decode[capi.Pool](object); err != nil {

@@ -39,7 +39,7 @@ func (p *pools) set(ctx context.Context, _ *provider.Call, task change.Task) (ch
 	if task.Backend == nil {
 		return p.setInFile(task)
 	}
-	found, err := p.read(ctx, task.Current)
+	found, err := p.place(ctx, task.Current)
 	if err != nil {
 		return task, err
 	}
@@ -58,22 +58,30 @@ func (p *pools) set(ctx context.Context, _ *provider.Call, task change.Task) (ch
 	if err != nil {
 		return task, err
 	}
-	consequences := p.consequences(ctx, r, task.Ref)
-	task.Edit = change.Modify(r.toObject, capi.BoundsPaths...)
-	tasks := []change.Task{task}
-	if r.touchesEntry() {
-		inTopology := taskFor(found.reader, p.clusterKind, found.clusterObject, change.Modify(r.toEntry(found.key), found.key.SizePaths()...))
-		tasks, consequences = []change.Task{inTopology, task}, consequences.About("pool "+found.key.Name)
-		if found.pool.UID == "" || !r.touchesObject() {
-			tasks = tasks[:1]
-		}
-	}
 	if found.pool.UID == "" && r.touchesObject() {
 		return task, errors.New("its object, which this change goes to, has not been created yet; try again in a moment")
 	}
-	tasks[0].Edit = change.Noting(tasks[0].Edit, consequences)
 	idle := capi.HasPauseAnnotation(found.pool) || (found.cluster != nil && found.cluster.Paused()) || (r.resize.Count == nil && !r.resize.MovesBounds())
-	return inOrder(slices.Concat(marks, tasks), idle, p.scaled(found.reader, found.pool, false)), nil
+	return inOrder(p.tasksOf(r, found, task, marks, p.consequences(ctx, r, task.Ref)), idle, p.scaled(found.pool, false)), nil
+}
+
+// tasksOf puts the count last: the marks are taken back if anything after them fails.
+func (p *pools) tasksOf(r resizing, found placed, direct change.Task, marks []change.Task, consequences impact.Impact) []change.Task {
+	direct.Edit = change.Modify(r.toObject, capi.BoundsPaths...)
+	if !r.touchesEntry() {
+		direct.Edit = change.Noting(direct.Edit, consequences)
+		return append(marks, direct)
+	}
+	edit := change.Noting(change.Modify(r.toEntry(found.key), found.key.SizePaths()...), consequences.About("pool "+found.key.Name))
+	inTopology := taskFor(found.reader, p.clusterKind, found.clusterObject, edit)
+	switch {
+	case !r.touchesObject():
+		return append(marks, inTopology)
+	case r.countInEntry():
+		return slices.Concat([]change.Task{direct}, marks, []change.Task{inTopology})
+	default:
+		return slices.Concat([]change.Task{inTopology}, marks, []change.Task{direct})
+	}
 }
 
 func (p *pools) setInFile(task change.Task) (change.Task, error) {
@@ -82,7 +90,7 @@ func (p *pools) setInFile(task change.Task) (change.Task, error) {
 		return task, err
 	}
 	if _, owned := pool.EntryKey(); owned {
-		return task, errors.New("is made from a topology, which would revert it; change the entry in its Cluster")
+		return task, errors.New("is made from a topology, which would revert it; without --local, -o patch prints the change to its Cluster")
 	}
 	if len(p.leaving) > 0 {
 		return task, errLeavingNeedsCluster

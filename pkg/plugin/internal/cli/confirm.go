@@ -20,8 +20,8 @@ func needsYes(what string) error {
 	return errors.New(what + " needs a confirmation, and this is not a terminal; pass --yes, or preview with --dry-run=client")
 }
 
-// mustConfirm fails where a yes is needed and cannot be asked for. A step that is
-// irreversible but destroys nothing, such as an upgrade, asks only on a terminal.
+// mustConfirm fails where a yes is needed and cannot be asked for. A step that is only
+// irreversible or drastic, such as an upgrade, asks on a terminal and nowhere else.
 func (w *Write) mustConfirm(steps []*change.Step) (bool, error) {
 	if !w.mayAsk() || countWrites(steps) == 0 {
 		return false, nil
@@ -31,7 +31,7 @@ func (w *Write) mustConfirm(steps []*change.Step) (bool, error) {
 		if step.Confirm != "" && !w.env.Interactive() {
 			return true, fmt.Errorf("%s: %w", label(step.Ref), needsYes(step.Confirm))
 		}
-		confirms = confirms || step.Confirm != "" || (step.Irreversible != "" && w.env.Interactive())
+		confirms = confirms || step.Confirm != "" || ((step.Irreversible != "" || step.Drastic) && w.env.Interactive())
 	}
 	return confirms, nil
 }
@@ -46,7 +46,11 @@ func (w *Write) sayImpact(steps []*change.Step) {
 		}
 	}
 	for _, text := range notes.texts {
-		w.env.Say("Note: " + render.Some(notes.about[text]) + ": " + text)
+		subject := render.Some(notes.about[text])
+		if len(notes.about[text]) > 1 {
+			subject = "each of " + subject
+		}
+		w.env.Say("Note: " + subject + ": " + text)
 	}
 	w.warnings.reportAsWarnings(w.env)
 }

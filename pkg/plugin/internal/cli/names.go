@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -112,25 +113,25 @@ func (n *Noun) parseName(sources []Source, arg string) (name, error) {
 // address the whole collection.
 func ValidName(name string) bool { return name != "" && len(rest.IsValidPathSegmentName(name)) == 0 }
 
-// fetch returns the one object with a name. Where a source cannot be read, a match
-// in another may not be the only one, so that is an error too.
+// fetch returns the one object with a name. Where a source fails, a match in another
+// may not be the only one, so that is an error too, unless the user has no rights there.
 func (n *Noun) fetch(ctx context.Context, named name) (held, error) {
 	var matches []held
+	var forbidden error
 	for _, source := range named.sources {
 		ref := nameIn([]Source{source}, named.Namespace, named.Name).Ref
-		object, err := source.Backend.Get(ctx, ref)
-		switch {
+		switch object, err := source.Backend.Get(ctx, ref); {
 		case err == nil:
 			matches = append(matches, held{object, source})
-		case !backend.IsNotFound(err) && providerCount(named.sources) > 1:
-			return held{}, fmt.Errorf("%w, or look in one place only with --provider", err)
+		case backend.ReasonOf(err) == backend.Forbidden:
+			forbidden = cmp.Or(forbidden, err)
 		case !backend.IsNotFound(err):
 			return held{}, err
 		}
 	}
 	switch len(matches) {
 	case 0:
-		return held{}, n.notFound(named)
+		return held{}, cmp.Or(forbidden, n.notFound(named))
 	case 1:
 		return matches[0], nil
 	}

@@ -43,10 +43,6 @@ func namespaced(sources []Source) bool {
 	return slices.ContainsFunc(sources, func(source Source) bool { return !source.Type.ClusterScoped })
 }
 
-func providerCount(sources []Source) int {
-	return len(slices.CompactFunc(slices.Clone(sources), func(a, b Source) bool { return a.Provider == b.Provider }))
-}
-
 // list visits the objects that a selector chooses in one source.
 func (n *Noun) list(ctx context.Context, source Source, selection *Selection, knownFieldsOnly bool, visit func(held) error) error {
 	query, err := selection.Query(n.Env, source.Type)

@@ -21,14 +21,15 @@ type Write struct {
 	// Nothing is said when that leaves no object.
 	Nothing string
 
-	env             *Env
-	flags           WriteFlags
-	scope           Scope
-	header          history.Header
-	printsPatch     bool
-	printer         *render.Printer
-	warnings        remarks
-	failed, applied bool
+	env                         *Env
+	flags                       WriteFlags
+	scope                       Scope
+	header                      history.Header
+	printsPatch                 bool
+	printer                     *render.Printer
+	warnings                    remarks
+	confirmed                   bool
+	failed, applied, waitFailed bool
 }
 
 // Undoes makes this the write that takes back a change. Unlike any other, it
@@ -43,6 +44,9 @@ func (w *Write) Previews() bool { return w.flags.dryRun == dryRunClient }
 
 // Applied reports whether Run has changed any object.
 func (w *Write) Applied() bool { return w.applied }
+
+// OnlyWaitFailed reports whether every write was accepted, but not seen to take effect.
+func (w *Write) OnlyWaitFailed() bool { return w.waitFailed && !w.failed }
 
 // Run plans every request, and only then sends the first.
 func (w *Write) Run(ctx context.Context, requests []change.Request) error {
@@ -68,6 +72,7 @@ func (w *Write) Run(ctx context.Context, requests []change.Request) error {
 	if confirms && !w.env.Confirm(ctx, question(steps)) {
 		return errors.New("not confirmed; nothing was changed")
 	}
+	w.confirmed = confirms
 	results, err := w.send(ctx, steps)
 	if err != nil || !w.Sends() {
 		return w.outcome(err)
@@ -76,7 +81,7 @@ func (w *Write) Run(ctx context.Context, requests []change.Request) error {
 }
 
 func (w *Write) outcome(err error) error {
-	if err == nil && w.failed {
+	if err == nil && (w.failed || w.waitFailed) {
 		return ErrReported
 	}
 	return err
@@ -137,7 +142,7 @@ func countWrites(steps []*change.Step) (count int) {
 
 func (w *Write) send(ctx context.Context, steps []*change.Step) ([]*change.Result, error) {
 	writes := countWrites(steps)
-	sender := change.Sender{Concurrency: w.flags.concurrency, DryRun: !w.Sends(), KeepStored: w.printer != nil}
+	sender := change.Sender{Concurrency: w.flags.concurrency, DryRun: !w.Sends(), KeepStored: w.printer != nil, Confirmed: w.confirmed}
 	if w.Sends() && writes > 0 && !w.flags.noHistory {
 		store, err := history.Default()
 		if err == nil {
@@ -211,7 +216,7 @@ func (w *Write) wait(ctx context.Context, results []*change.Result) {
 	progress.Clear()
 	for _, waited := range ended {
 		if waited.Failure != nil {
-			w.failed = true
+			w.waitFailed = true
 			w.env.Error(fmt.Errorf("%s: %w", label(waited.Ref), waited.Failure))
 		} else {
 			w.env.Say(fmt.Sprintf("Finished %s: %s.", label(waited.Ref), waited.Status))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend/dynamixapi"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/controlplane"
@@ -40,14 +41,14 @@ func (d *Dynamix) ControlPlanes(shared *controlplane.Settings) *provider.Provide
 		Name: dynamix.Provider, Title: title, Synchronous: true, AddConnectionFlags: d.addURLFlag, Summarize: summarizeCluster, Describe: describeCluster,
 		FileKind: func(object manifest.Object) *change.Kind { return cli.KindIf(object, d.clusterKind) },
 		Open: func(_ context.Context, call *provider.Call) ([]cli.Source, error) {
-			d.backend.Recycled = d.backend.Recycled || call.Command.Name() == "restore"
+			d.backend.Recycled = call.Command.Name() == "restore"
 			return d.open(call, d.clusterKind)
 		},
 		Verbs: map[string]provider.Verb{
 			"get":      {AddFlags: c.addDeletedFlag},
 			"describe": {AddFlags: c.addDeletedFlag},
 			"create":   {Takes: replicas, AddFlags: c.addCreateFlags, Create: c.create},
-			"set":      {Takes: replicas, AddFlags: c.addSetFlags, Prepare: c.editing("", c.applySettings)},
+			"set":      {Takes: replicas, AddFlags: c.addSetFlags, Prepare: c.set},
 			"delete":   {AddFlags: c.addDeleteFlags, Prepare: c.delete},
 			"kubeconfig": {Print: func(ctx context.Context, object *document.Document) ([]byte, error) {
 				return d.backend.Kubeconfig(ctx, object.Ref)
@@ -62,7 +63,7 @@ func (d *Dynamix) ControlPlanes(shared *controlplane.Settings) *provider.Provide
 }
 
 func (c *clusters) addDeletedFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&c.backend.Recycled, "deleted", false, "Choose among the clusters in the recycle bin")
+	cmd.Flags().BoolVar(&c.backend.OnlyRecycled, "deleted", false, "Choose among the clusters in the recycle bin")
 }
 
 func (c *clusters) addDeleteFlags(cmd *cobra.Command) {
@@ -86,20 +87,32 @@ func (c *clusters) addSetFlags(cmd *cobra.Command) {
 
 type prepare = func(context.Context, *provider.Call, change.Task) (change.Task, error)
 
-func (c *clusters) editing(verb string, modify func(*dynamix.Cluster) ([]string, error)) prepare {
+func clusterBusy(cluster *dynamix.Cluster) string { return cluster.Status.Busy() }
+
+func (c *clusters) switching(verb string, flip func(*dynamix.ClusterSpec)) prepare {
 	return func(ctx context.Context, call *provider.Call, task change.Task) (change.Task, error) {
-		task.Verb, task.Edit = verb, change.Modify(modify)
+		task.Verb, task.Edit = verb, change.Modify(func(cluster *dynamix.Cluster) ([]string, error) {
+			flip(&cluster.Spec)
+			return nil, nil
+		})
 		return whenIdle(ctx, c.Dynamix, call, task, clusterBusy)
 	}
 }
 
-func clusterBusy(cluster *dynamix.Cluster) string { return cluster.Status.Busy() }
-
-func (c *clusters) switching(verb string, flip func(*dynamix.ClusterSpec)) prepare {
-	return c.editing(verb, func(cluster *dynamix.Cluster) ([]string, error) {
-		flip(&cluster.Spec)
-		return nil, nil
-	})
+func (c *clusters) set(ctx context.Context, call *provider.Call, task change.Task) (change.Task, error) {
+	task.Edit = change.Modify(c.applySettings)
+	if c.shared.Replicas != nil {
+		task.Edit = change.Modify(c.applySettings, dynamix.MastersPath)
+	}
+	if c.name != nil && task.Backend != nil {
+		switch holder, err := task.Backend.Get(ctx, document.Ref{Type: dynamix.ClusterType, Name: *c.name}); {
+		case err == nil && holder.ID != task.Ref.ID:
+			return task, fmt.Errorf("--name: the cluster with the ID %s already goes by %s; choose another", holder.ID, *c.name)
+		case err != nil && !backend.IsNotFound(err) && *c.name != task.Ref.Name:
+			return task, fmt.Errorf("--name: %w", err)
+		}
+	}
+	return whenIdle(ctx, c.Dynamix, call, task, clusterBusy)
 }
 
 func (c *clusters) restore(spec *dynamix.ClusterSpec) {

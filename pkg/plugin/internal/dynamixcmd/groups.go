@@ -56,7 +56,7 @@ func (g *groups) resize(ctx context.Context, call *provider.Call, task change.Ta
 		size, err := g.shared.Apply(nodepool.Size{Count: group.Spec.Count})
 		group.Spec.Count = size.Count
 		return nil, err
-	})
+	}, dynamix.WorkersPath)
 	return g.whenIdle(ctx, call, task)
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -51,6 +52,8 @@ $ undo 12 --dry-run=client`),
 		cli.Section(cmd, "Undo", cloud.AddEndpointFlag)
 	}
 	u.writeFlags = cli.AddWriteFlags(cmd)
+	u.writeFlags.DefaultTimeout = time.Hour
+	u.writeFlags.AddWaitFlags(cmd, "Wait until the pods or machines are back as they were")
 	return cmd
 }
 
@@ -82,7 +85,7 @@ func (u *undoing) run(cmd *cobra.Command, args []string) error {
 	}
 	write.Undoes(entry.ID)
 	write.Nothing = "It changed nothing, so there is nothing to restore."
-	undo := change.Undo{Entry: entry, Lineage: store.Lineage(entry.ID), Force: u.force, Kinds: u.env.Kinds, Connect: u.env.Backend}
+	undo := change.Undo{Entry: entry, Lineage: store.Lineage(entry.ID), Force: u.force, Wait: u.writeFlags.Wait, Kinds: u.env.Kinds, Connect: u.env.Backend}
 	requests, err := undo.Requests(cmd.Context())
 	if err != nil {
 		return err
@@ -91,12 +94,12 @@ func (u *undoing) run(cmd *cobra.Command, args []string) error {
 	err = write.Run(cmd.Context(), requests)
 	switch {
 	case !write.Sends():
-	case err == nil:
+	case err == nil || write.OnlyWaitFailed():
 		u.mark(store, entry, history.FullyUndone)
 	case write.Applied():
 		u.mark(store, entry, history.PartlyUndone)
 	}
-	if errors.Is(err, cli.ErrReported) && write.Sends() {
+	if errors.Is(err, cli.ErrReported) && write.Sends() && !write.OnlyWaitFailed() {
 		u.env.Say(fmt.Sprintf("Change %d is not fully undone. To go past it, undo an earlier one by its ID.", entry.ID))
 	}
 	return err

@@ -27,12 +27,13 @@ type noun struct {
 func NewCommand(env *cli.Env) *cobra.Command {
 	n := &noun{}
 	n.Kind = &change.Kind{
-		Type:    builtin.HPA,
-		Schema:  hpa.Schema,
-		Rules:   change.Rules[hpa.HPA, *hpa.HPA]{Validate: hpa.Validate, Default: hpa.Default, Warn: hpa.Warn},
-		Inspect: n.inspect,
-		Spell:   hpa.Spell,
-		Explain: hpa.Explain,
+		Type:     builtin.HPA,
+		Schema:   hpa.Schema,
+		Rules:    change.Rules[hpa.HPA, *hpa.HPA]{Validate: hpa.Validate, Default: hpa.Default, Warn: hpa.Warn},
+		Inspect:  n.inspect,
+		Spell:    hpa.Spell,
+		Explain:  hpa.Explain,
+		Finished: n.undoProbe,
 	}
 	n.Noun = &cli.Noun{
 		Env: env, Name: "hpa", What: builtin.HPA.Kind,
@@ -42,6 +43,7 @@ func NewCommand(env *cli.Env) *cobra.Command {
 		Type:     keda.Type,
 		Rules:    change.Rules[keda.ScaledObject, *keda.ScaledObject]{Validate: keda.Validate, Warn: keda.Warn},
 		Spell:    hpa.Spell,
+		Finished: n.undoProbe,
 		FollowUp: new(kedaCheck).followUp,
 	}
 	env.Kinds = append(env.Kinds, n.Kind, n.scaledObjects)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/keda"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
@@ -17,6 +18,13 @@ const waitUsage = "Wait until the count is within bounds and the pods are ready"
 // probe returns nil without --wait.
 func (n *noun) probe(flags *cli.WriteFlags) change.Probe {
 	if !flags.Wait {
+		return nil
+	}
+	return n.podsReady
+}
+
+func (n *noun) undoProbe(step *change.Step) change.Probe {
+	if !step.Awaited || step.Action == history.Delete {
 		return nil
 	}
 	return n.podsReady
