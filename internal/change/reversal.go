@@ -21,8 +21,9 @@ type reversal struct {
 func (r reversal) edit(live *document.Document) (Proposal, error) {
 	// Even --force never touches an object other than the one that was changed.
 	ours := live != nil && (r.item.UID == "" || r.Lineage.Continues(r.item.UID, live.UID))
+	neverDeleted := r.item.Action == history.Delete && ours && !live.Terminating()
 	switch action := r.item.Action; {
-	case r.irreversible() && !r.Force && !(action == history.Delete && ours && !live.Terminating()):
+	case r.irreversible() && !r.Force && !neverDeleted:
 		return Proposal{}, r.cannotBeUndone()
 	case action == history.Delete:
 		return r.recreate(live, ours)

@@ -36,8 +36,10 @@ var (
 	ClusterType = document.Own("DynamixCluster")
 	// Schema makes each sysctl a field of its own.
 	Schema = patch.Schema{Sparse: true}
-	// MastersPath and WorkersPath are the computes among which a shrink chooses.
-	MastersPath, WorkersPath = patch.Keys("status", "masters"), patch.Keys("status", "workers")
+	// MastersPath leads to the masters among which a shrink chooses.
+	MastersPath = patch.Keys("status", "masters")
+	// WorkersPath is the same for a worker group.
+	WorkersPath = patch.Keys("status", "workers")
 )
 
 // Cluster is a managed cluster without its workers. Its UID is the platform's ID.
@@ -189,7 +191,7 @@ func (c *Cluster) DeepCopy() *Cluster { return document.Copy(c) }
 // Summarize returns the cluster's row. The platform shows nothing of etcd.
 func (c *Cluster) Summarize() controlplane.Summary {
 	summary := controlplane.Summary{
-		Provider: Provider, Object: "k8s/" + string(c.UID), Ready: countHealthy(c.Status.Masters), Version: c.Status.Catalog, State: c.Status.State.String(),
+		Provider: Provider, Object: "k8s/" + string(c.UID), Ready: countHealthy(c.Status.Masters), Version: c.Status.Catalog, State: c.Status.String(),
 	}
 	if c.Spec.Masters.Count > 0 {
 		summary.Replicas = &c.Spec.Masters.Count

@@ -23,11 +23,14 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/number"
 )
 
+// The vendor's own default timeouts.
 const (
-	apiRoot = "/restmachine/cloudapi/"
-	// CreateTimeout and OtherTimeout are the vendor's own defaults.
 	CreateTimeout = 30 * time.Minute
 	OtherTimeout  = 10 * time.Minute
+)
+
+const (
+	apiRoot       = "/restmachine/cloudapi/"
 	largestAnswer = 64 << 20
 )
 

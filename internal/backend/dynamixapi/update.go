@@ -141,7 +141,7 @@ func (j *job) setSysctl(balancer id, settings map[string]string) error {
 	switch shown := (err == nil || j.inDoubt != "") && j.hasSysctl(balancer, settings); {
 	case shown && err != nil:
 		j.finish(update.what)
-		return nil
+		err = nil
 	case !shown && err == nil:
 		return errors.New("the load balancer does not show the sysctl values that were sent")
 	}

@@ -223,7 +223,7 @@ func digits[T int32 | uint64](value T) string {
 	if value == 0 {
 		return ""
 	}
-	return strconv.FormatUint(uint64(value), 10) //nolint:gosec // Flags allow no negative number.
+	return strconv.FormatUint(uint64(value), 10)
 }
 
 func (p parameters) withMachines(role string, machines dynamix.Machines, storage dynamix.Storage) parameters {

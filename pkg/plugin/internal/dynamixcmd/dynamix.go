@@ -97,7 +97,7 @@ func whenIdle[T any, P document.Object[T]](ctx context.Context, d *Dynamix, call
 func describeComputes(sheet render.Sheet, heading string, computes []dynamix.Compute) {
 	rows := [][]string{{"ID", "NAME", "STATE", "ADDRESS"}}
 	for _, compute := range computes {
-		rows = append(rows, []string{strconv.FormatUint(compute.ID, 10), compute.Name, compute.State.String(), cmp.Or(compute.ExternalIP, render.None)})
+		rows = append(rows, []string{strconv.FormatUint(compute.ID, 10), compute.Name, compute.String(), cmp.Or(compute.ExternalIP, render.None)})
 	}
 	sheet.Table(heading, rows)
 }

@@ -69,7 +69,7 @@ func (k *Karpenter) open(ctx context.Context, _ *provider.Call) ([]cli.Source, e
 	}
 	served, err := cluster.Served(ctx, karpenter.Type.GroupKind().WithVersion(karpenter.Type.Version))
 	if backend.IsNotFound(err) {
-		err = errors.New("Karpenter is not installed in this cluster; check --context") //nolint:staticcheck // A name.
+		err = errors.New("this cluster has no Karpenter; check --context")
 	}
 	return []cli.Source{{Kind: k.kind, Type: served, Backend: cluster.Client}}, err
 }
