@@ -22,6 +22,15 @@ var (
 	ConfigMap             = document.Type{Version: "v1", Kind: "ConfigMap", Resource: "configmaps"}
 	Secret                = document.Type{Version: "v1", Kind: "Secret", Resource: "secrets"}
 	CRD                   = document.Type{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition", Resource: "customresourcedefinitions", ClusterScoped: true}
+	DaemonSet             = document.Type{Group: "apps", Version: "v1", Kind: "DaemonSet", Resource: "daemonsets"}
+	CronJob               = document.Type{Group: "batch", Version: "v1", Kind: "CronJob", Resource: "cronjobs"}
+	ResourceQuota         = document.Type{Version: "v1", Kind: "ResourceQuota", Resource: "resourcequotas"}
+	LimitRange            = document.Type{Version: "v1", Kind: "LimitRange", Resource: "limitranges"}
+	PersistentVolumeClaim = document.Type{Version: "v1", Kind: "PersistentVolumeClaim", Resource: "persistentvolumeclaims"}
+	PersistentVolume      = document.Type{Version: "v1", Kind: "PersistentVolume", Resource: "persistentvolumes", ClusterScoped: true}
+	PriorityClass         = document.Type{Group: "scheduling.k8s.io", Version: "v1", Kind: "PriorityClass", Resource: "priorityclasses", ClusterScoped: true}
+	RuntimeClass          = document.Type{Group: "node.k8s.io", Version: "v1", Kind: "RuntimeClass", Resource: "runtimeclasses", ClusterScoped: true}
+	StorageClass          = document.Type{Group: "storage.k8s.io", Version: "v1", Kind: "StorageClass", Resource: "storageclasses", ClusterScoped: true}
 	HPA                   = document.Type{Group: "autoscaling", Version: "v2", Kind: "HorizontalPodAutoscaler", Resource: "horizontalpodautoscalers"}
 )
 
@@ -39,6 +48,8 @@ var known = []struct {
 	{Namespace, "ns"},
 	{Pod, "po"},
 	{HPA, "hpa"},
+	{ResourceQuota, "quota"},
+	{LimitRange, "limits"},
 	{document.Type{Version: "v1", Kind: "Service", Resource: "services"}, "svc"},
 	{document.Type{Group: "networking.k8s.io", Version: "v1", Kind: "Ingress", Resource: "ingresses"}, "ing"},
 }

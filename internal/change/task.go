@@ -46,6 +46,9 @@ func (t *Task) Introduce(ctx context.Context, object *document.Document, taken e
 		}
 		return Proposal{Wanted: object}, nil
 	}
+	if t.Backend == nil {
+		return nil
+	}
 	if t.Current, err = t.Backend.Get(ctx, t.Ref); backend.IsNotFound(err) {
 		return nil
 	}

@@ -17,13 +17,14 @@ const (
 // Default fills in what the API server would.
 func Default(autoscaler *HPA) {
 	autoscaler.Spec.MinReplicas = new(Min(autoscaler))
-	autoscaler.Spec.Metrics = effectiveMetrics(autoscaler)
+	autoscaler.Spec.Metrics = EffectiveMetrics(autoscaler)
 	if behavior := autoscaler.Spec.Behavior; behavior != nil {
 		defaultBehavior(behavior)
 	}
 }
 
-func effectiveMetrics(autoscaler *HPA) []autoscalingv2.MetricSpec {
+// EffectiveMetrics returns the metrics, or the one that stands for none.
+func EffectiveMetrics(autoscaler *HPA) []autoscalingv2.MetricSpec {
 	if len(autoscaler.Spec.Metrics) > 0 {
 		return autoscaler.Spec.Metrics
 	}

@@ -10,6 +10,7 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/metric"
@@ -74,7 +75,7 @@ func Min(autoscaler *HPA) int32 { return ptr.Deref(autoscaler.Spec.MinReplicas, 
 // MetricNames returns the identity of each metric in force.
 func MetricNames(autoscaler *HPA) []string {
 	var names []string
-	for _, spec := range effectiveMetrics(autoscaler) {
+	for _, spec := range EffectiveMetrics(autoscaler) {
 		id, _ := metric.Split(&spec)
 		names = append(names, id.String())
 	}
@@ -111,4 +112,13 @@ func setMetric(metrics []autoscalingv2.MetricSpec, setting metric.Setting) ([]au
 	}
 	// A second entry for the same metric would go on overruling the new target.
 	return slices.Concat(metrics[:index+1], slices.DeleteFunc(metrics[index+1:], matches)), nil
+}
+
+// TypeName names a target's type by group and kind, as the controller finds it.
+func TypeName(target autoscalingv2.CrossVersionObjectReference) string {
+	group := schema.FromAPIVersionAndKind(target.APIVersion, target.Kind).Group
+	if group == "" || group == "extensions" {
+		return target.Kind
+	}
+	return target.Kind + "." + group
 }

@@ -40,7 +40,8 @@ const (
 	Held State = "Held"
 )
 
-func condition(autoscaler *HPA, conditionType autoscalingv2.HorizontalPodAutoscalerConditionType) autoscalingv2.HorizontalPodAutoscalerCondition {
+// Condition returns one with no Status if the HPA lacks it.
+func Condition(autoscaler *HPA, conditionType autoscalingv2.HorizontalPodAutoscalerConditionType) autoscalingv2.HorizontalPodAutoscalerCondition {
 	for _, found := range autoscaler.Status.Conditions {
 		if found.Type == conditionType {
 			return found
@@ -52,7 +53,7 @@ func condition(autoscaler *HPA, conditionType autoscalingv2.HorizontalPodAutosca
 // StateOf reads the conditions in the order in which the controller writes them,
 // because a pass that stops early leaves the later ones stale.
 func StateOf(autoscaler *HPA) State {
-	able, active := condition(autoscaler, autoscalingv2.AbleToScale), condition(autoscaler, autoscalingv2.ScalingActive)
+	able, active := Condition(autoscaler, autoscalingv2.AbleToScale), Condition(autoscaler, autoscalingv2.ScalingActive)
 	switch {
 	case able.Status == "":
 		return Pending
@@ -71,7 +72,7 @@ func StateOf(autoscaler *HPA) State {
 	case active.Status == corev1.ConditionFalse:
 		return NoMetrics
 	}
-	switch condition(autoscaler, autoscalingv2.ScalingLimited).Reason {
+	switch Condition(autoscaler, autoscalingv2.ScalingLimited).Reason {
 	case "TooManyReplicas":
 		return AtMax
 	case "ScaleUpLimit", "ScaleDownLimit":
@@ -138,7 +139,7 @@ func Replicas(autoscaler *HPA) (count int32, known bool) {
 // LeavesAtZero reports whether a target with this many replicas stays at zero in
 // spite of min. The controller wakes only a target that it put to sleep itself.
 func LeavesAtZero(autoscaler *HPA, replicas int32) bool {
-	return replicas == 0 && Min(autoscaler) > 0 && condition(autoscaler, "ScaledToZero").Status != corev1.ConditionTrue
+	return replicas == 0 && Min(autoscaler) > 0 && Condition(autoscaler, "ScaledToZero").Status != corev1.ConditionTrue
 }
 
 // Reading is one metric's current value beside its target.
@@ -157,7 +158,7 @@ func Readings(autoscaler *HPA) []Reading {
 		statuses = nil
 	}
 	var readings []Reading
-	for _, spec := range effectiveMetrics(autoscaler) {
+	for _, spec := range EffectiveMetrics(autoscaler) {
 		id, target := metric.Split(&spec)
 		readings = append(readings, Reading{id.String(), metric.FormatCurrent(id, target, statuses), metric.FormatTarget(id, target)})
 	}

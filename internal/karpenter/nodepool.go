@@ -39,7 +39,11 @@ type NodePool struct {
 		// Replicas makes a pool static.
 		Replicas *int32 `json:"replicas,omitempty"`
 		Template struct {
+			Metadata struct {
+				Labels map[string]string `json:"labels,omitempty"`
+			} `json:"metadata,omitzero"`
 			Spec struct {
+				Taints       []corev1.Taint                   `json:"taints,omitempty"`
 				Requirements []corev1.NodeSelectorRequirement `json:"requirements,omitempty"`
 			} `json:"spec"`
 		} `json:"template"`
@@ -105,6 +109,38 @@ func (p *NodePool) Summarize() nodepool.Summary {
 		summary.Limits = append(summary.Limits, fmt.Sprintf("%s:%s/%s", name, usage, p.Spec.Limits[name]))
 	}
 	return summary
+}
+
+// NodeFor returns the labels and taints of a node that the pool would launch for a pod
+// which accepts these values of labels.
+func (p *NodePool) NodeFor(wanted map[string][]string) *corev1.Node {
+	node := &corev1.Node{Spec: corev1.NodeSpec{Taints: p.Spec.Template.Spec.Taints}}
+	node.Labels = map[string]string{}
+	for key, values := range wanted {
+		if index := slices.IndexFunc(values, func(value string) bool { return p.allows(key, value) }); index >= 0 {
+			node.Labels[key] = values[index]
+		}
+	}
+	maps.Copy(node.Labels, p.Spec.Template.Metadata.Labels)
+	node.Labels[Type.Group+"/nodepool"] = p.Name
+	return node
+}
+
+// allows leaves the labels of Kubernetes and Karpenter open unless a requirement narrows them.
+func (p *NodePool) allows(key, value string) bool {
+	allowed := strings.Contains(key, "kubernetes.io/") || strings.HasPrefix(key, "karpenter.")
+	for _, requirement := range p.Spec.Template.Spec.Requirements {
+		if requirement.Key != key {
+			continue
+		}
+		listed := slices.Contains(requirement.Values, value)
+		if operator := requirement.Operator; (operator == corev1.NodeSelectorOpIn && !listed) || (operator == corev1.NodeSelectorOpNotIn && listed) ||
+			operator == corev1.NodeSelectorOpDoesNotExist {
+			return false
+		}
+		allowed = true
+	}
+	return allowed
 }
 
 func (p *NodePool) machineType() string {

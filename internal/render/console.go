@@ -26,7 +26,8 @@ const (
 type Console struct {
 	In io.Reader
 	// Out is for results.
-	Out io.Writer
+	Out           io.Writer
+	OutIsTerminal bool
 
 	errOut      io.Writer
 	errTerminal bool
@@ -42,7 +43,7 @@ func NewConsole(streams genericiooptions.IOStreams) *Console {
 		errTerminal: printers.IsTerminal(streams.ErrOut),
 		color:       printers.AllowsColorOutput(streams.ErrOut) && os.Getenv("NO_COLOR") == "",
 	}
-	if printers.IsTerminal(streams.Out) {
+	if console.OutIsTerminal = printers.IsTerminal(streams.Out); console.OutIsTerminal {
 		console.Out = terminalGuard{streams.Out}
 	}
 	return console

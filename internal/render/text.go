@@ -69,6 +69,13 @@ func Number(count *int32, missing string) string {
 	return strconv.Itoa(int(*count))
 }
 
+// Bar draws a share from 0 to 1. It is full only at 1.
+func Bar(share float64) string {
+	const width = 10
+	filled := int(min(max(share, 0), 1) * width)
+	return strings.Repeat("█", filled) + strings.Repeat("░", width-filled)
+}
+
 // Some lists the first few names, and counts the rest.
 func Some(names []string) string {
 	const shown = 3

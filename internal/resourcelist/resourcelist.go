@@ -32,6 +32,9 @@ func Parse(text string) ([]Edit, error) {
 		if err != nil {
 			return nil, err
 		}
+		if slices.ContainsFunc(edits, func(earlier Edit) bool { return earlier.Name == edit.Name }) {
+			return nil, fmt.Errorf("%s is named twice", edit.Name)
+		}
 		edits = append(edits, edit)
 	}
 	return edits, nil
@@ -83,6 +86,10 @@ func (e Edit) Apply(current *resource.Quantity) (*resource.Quantity, error) {
 	amount, err := e.Amount.Apply(base)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", e.Name, err)
+	}
+	if e.Amount.Relative() && !strings.HasSuffix(e.Name, "cpu") && Whole(base) {
+		// Only CPU comes in parts.
+		amount.RoundUp(0)
 	}
 	if current != nil && amount.Cmp(base) == 0 {
 		return current, nil

@@ -3,6 +3,7 @@ package shell
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -21,6 +22,19 @@ func Join(words ...string) string {
 		}
 	}
 	return strings.Join(quoted, " ")
+}
+
+// Suggester writes commands that reach the same cluster as the running one.
+type Suggester struct{ ConnectionFlags []string }
+
+// Plugin returns a command of this plugin.
+func (s Suggester) Plugin(words ...string) string {
+	return Plugin(slices.Concat(words, s.ConnectionFlags)...)
+}
+
+// Kubectl returns a command of kubectl itself.
+func (s Suggester) Kubectl(words ...string) string {
+	return "kubectl " + Join(slices.Concat(words, s.ConnectionFlags)...)
 }
 
 // Plugin returns a command line of this plugin.

@@ -29,7 +29,9 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/historycmd"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/hpacmd"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/karpentercmd"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/limitrangecmd"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/nodepoolcmd"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/quotacmd"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/setupcmd"
 )
 
@@ -44,6 +46,7 @@ const (
 // error of its own and never exits. Cancelling its context acts as Ctrl-C.
 func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	env := cli.NewEnv(streams, "autoscale-plus/"+currentVersion().Version)
+	hpas, capacity := hpacmd.NewCommands(env)
 	clusterAPI, dynamix := capicmd.New(env), dynamixcmd.New(env)
 	root := cli.Group(&cobra.Command{
 		Use:         setupcmd.PluginName,
@@ -58,15 +61,21 @@ $ hpa set web --max=+50%
 # Double the floor of every web HPA before a launch
 $ hpa boost -A -l tier=web --min=2x --for=6h
 
+# Find out why one is not scaling
+$ hpa why web
+
 # Take the last change back
 $ undo`),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	},
-		hpacmd.NewCommand(env),
+		hpas,
+		quotacmd.NewCommand(env),
+		limitrangecmd.NewCommand(env),
 		nodepoolcmd.NewCommand(env, clusterAPI.NodePools, karpentercmd.New(env).NodePools, akscmd.New(env).NodePools, dynamix.NodePools),
 		controlplanecmd.NewCommand(env, clusterAPI.ControlPlanes, dynamix.ControlPlanes),
+		capacity,
 		historycmd.NewHistoryCommand(env),
 		historycmd.NewUndoCommand(env),
 		setupcmd.NewCommand(env),

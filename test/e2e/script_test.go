@@ -70,7 +70,7 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"deployment": deployment, "load": load, "eventually": eventually, "replicas": replicas, "holds": holds,
-			"refused": refused, "spec": spec, "capture": capture,
+			"refused": refused, "spec": spec, "capture": capture, "fix": fix,
 		},
 	}
 }
@@ -87,6 +87,17 @@ func load(ts *testscript.TestScript, _ bool, args []string) {
 	for _, arg := range args {
 		ts.Check(ts.Exec("kubectl", "annotate", "--overwrite", "namespace", ts.Getenv("NS"), "load/"+arg))
 	}
+}
+
+var suggestedFix = regexp.MustCompile(`(?m)^  Fix: (.*)$`)
+
+// fix pastes the first fix of the last command into a shell.
+func fix(ts *testscript.TestScript, _ bool, _ []string) {
+	match := suggestedFix.FindStringSubmatch(ts.ReadFile("stdout") + ts.ReadFile("stderr"))
+	if match == nil {
+		ts.Fatalf("no fix was suggested")
+	}
+	ts.Check(ts.Exec("sh", "-c", match[1]))
 }
 
 // eventually REGEXP COMMAND... repeats the command until its output matches.

@@ -26,7 +26,7 @@ const (
 
 var condaSets = []struct{ programs, packages []string }{
 	{
-		[]string{"kube-apiserver", "kube-controller-manager", "kubectl"},
+		[]string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"},
 		[]string{"kubernetes-server=" + kubernetesVersion, "kubernetes-client=" + kubernetesVersion},
 	},
 	{[]string{"goreleaser"}, []string{"goreleaser=2.11.2"}},

@@ -41,9 +41,15 @@ func (c *Cluster) inform(resource string, example runtime.Object) cache.SharedIn
 	return cache.NewSharedInformer(source, example, 2*time.Second)
 }
 
-// startPod is the kubelet stand-in. Pods stay unscheduled, so that the API server
-// removes a deleted one at once.
+// startPod is the kubelet stand-in. Without the scheduler pods run on no node, and the
+// API server removes a deleted one by itself.
 func (c *Cluster) startPod(ctx context.Context, pod *corev1.Pod) {
+	if pod.DeletionTimestamp != nil && pod.Spec.NodeName != "" {
+		_ = c.Client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))
+	}
+	if c.options.Scheduler && pod.Spec.NodeName == "" {
+		return
+	}
 	if _, held := pod.Labels[NeverReadyLabel]; held || pod.Status.Phase != corev1.PodPending || pod.DeletionTimestamp != nil {
 		return
 	}

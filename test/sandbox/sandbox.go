@@ -31,6 +31,8 @@ import (
 type Options struct {
 	// Controllers starts the controller manager and the stand-ins.
 	Controllers bool
+	// Scheduler starts the real scheduler too. Pods then run only on Nodes that a test adds.
+	Scheduler bool
 	// CRDs are files to install before the controllers read the list of types.
 	CRDs []string
 	// ClusterAPI is the API version in which to install Cluster API's CRDs, along with a
@@ -64,6 +66,9 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	steps := []func(context.Context) error{c.startAPIServer, c.installCRDs}
 	if options.Controllers {
 		steps = append(steps, c.startStandIns, c.startControllers)
+	}
+	if options.Scheduler {
+		steps = append(steps, c.startScheduler)
 	}
 	if options.ClusterAPI != "" {
 		steps = append(steps, c.startClusterAPI)
@@ -110,7 +115,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
 		"--token-auth-file="+tokens, "--authorization-mode=RBAC", "--service-cluster-ip-range=10.0.0.0/24",
 		"--service-account-key-file="+key, "--service-account-signing-key-file="+key, "--service-account-issuer=https://sandbox.invalid",
-		"--disable-admission-plugins=ServiceAccount", "--feature-gates="+c.options.FeatureGates)
+		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection", "--feature-gates="+c.options.FeatureGates)
 }
 
 func dial(ctx context.Context, address net.Addr) error {
@@ -211,9 +216,14 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 	return c.run(ctx, "kube-controller-manager", working,
 		"--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000",
 		"--controllers=horizontalpodautoscaling,deployment,replicaset,statefulset,replicationcontroller,"+
-			"garbagecollector,namespace,serviceaccount,resourcequota,clusterrole-aggregation",
+			"garbagecollector,namespace,serviceaccount,resourcequota,ephemeral-volume,persistentvolume-binder,clusterrole-aggregation",
 		"--horizontal-pod-autoscaler-sync-period=1s", "--horizontal-pod-autoscaler-downscale-stabilization=3s",
 		"--feature-gates="+c.options.FeatureGates)
+}
+
+func (c *Cluster) startScheduler(ctx context.Context) error {
+	// Pods wait for it, so there is no need to.
+	return c.run(ctx, "kube-scheduler", func() error { return nil }, "--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0")
 }
 
 // UserEnv returns the whole environment for kubectl and the plugin, such that no

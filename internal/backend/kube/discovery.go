@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 )
 
+// ErrNoSuchType begins the error for a name that the server does not know.
+var ErrNoSuchType = errors.New("the server has no type")
+
 // Types finds types by the names that kubectl takes. It asks the server only
 // about those that are not built in.
 type Types struct {
@@ -24,6 +28,8 @@ type Types struct {
 
 	mutex sync.Mutex
 	found map[string]document.Type
+	// refreshed is set once the cache has been read anew, which need not happen for each unknown name.
+	refreshed bool
 }
 
 // NewTypes calls connect only when it meets a type that is not built in.
@@ -47,14 +53,15 @@ func (t *Types) Find(name string) (document.Type, error) {
 		return document.Type{}, err
 	}
 	found, err := discover(cache, name)
-	if meta.IsNoMatchError(err) {
+	if meta.IsNoMatchError(err) && !t.refreshed {
 		// kubectl's cache on disk may be older than the CRD.
+		t.refreshed = true
 		cache.Invalidate()
 		found, err = discover(cache, name)
 	}
 	switch {
 	case meta.IsNoMatchError(err):
-		return document.Type{}, fmt.Errorf("the server has no type %q; `kubectl api-resources` lists them", name)
+		return document.Type{}, fmt.Errorf("%w %q; `kubectl api-resources` lists them", ErrNoSuchType, name)
 	case err != nil:
 		return document.Type{}, fmt.Errorf("looking up the type %q: %w", name, t.client.classify(err, &exchange{}))
 	}

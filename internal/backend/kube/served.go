@@ -7,12 +7,14 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/rest"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
@@ -82,6 +84,30 @@ func readDiscovery[T any](ctx context.Context, c *Client, path string) (answer T
 		return answer, nil
 	}
 	return decodeAnswer[T](c, body, err)
+}
+
+// Answers fails with NotFound for an API group that is not served. It asks only once,
+// since it is used to find out whether the server behind the group is up.
+func (c *Client) Answers(ctx context.Context, group string) error {
+	versions, err := c.versionsOf(ctx, schema.GroupVersionKind{Group: group})
+	switch {
+	case err != nil:
+		return err
+	case len(versions) == 0:
+		return backend.Failure(backend.NotFound, "the server has no API %s", group)
+	}
+	_, err = c.send(ctx, c.rest.Get().MaxRetries(0).AbsPath("/apis", group, versions[0]))
+	return err
+}
+
+// Minor returns the minor part of the server's version.
+func (c *Client) Minor(ctx context.Context) (int, error) {
+	info, err := readAs[version.Info](ctx, c, c.rest.Get().MaxRetries(0).AbsPath("/version").SetHeader("Accept", "application/json"))
+	if err != nil {
+		return 0, err
+	}
+	// Clouds write 34+.
+	return strconv.Atoi(strings.TrimRight(info.Minor, "+"))
 }
 
 // Labels returns an object's labels without fetching the rest, which for a CRD is large.

@@ -17,7 +17,7 @@ func FormatTarget(id ID, target *autoscalingv2.MetricTarget) string {
 	if target == nil {
 		return Unknown
 	}
-	amount, average := amountOf(id, target)
+	amount, average := AmountOf(id, target)
 	switch {
 	case amount != nil && average && id.IsTotal():
 		return exact(id, *amount) + perPodSuffix
@@ -30,24 +30,50 @@ func FormatTarget(id ID, target *autoscalingv2.MetricTarget) string {
 	}
 }
 
-// FormatCurrent spells the reading that the target is compared with, rounded for
-// people.
-func FormatCurrent(id ID, target *autoscalingv2.MetricTarget, statuses []autoscalingv2.MetricStatus) string {
+// Reading returns the value that the target is compared with: in percent for a
+// utilization, and else in thousandths.
+func Reading(id ID, target *autoscalingv2.MetricTarget, statuses []autoscalingv2.MetricStatus) (value int64, known bool) {
 	current := findReading(id, statuses)
 	if current == nil || target == nil {
-		return Unknown
+		return 0, false
 	}
-	goal, average := amountOf(id, target)
-	switch {
+	switch goal, average := AmountOf(id, target); {
 	case goal == nil && current.AverageUtilization != nil:
-		return percent(*current.AverageUtilization)
+		return int64(*current.AverageUtilization), true
 	case goal != nil && average && current.AverageValue != nil:
-		return rounded(id, *current.AverageValue, goal.Format)
+		return current.AverageValue.MilliValue(), true
 	case goal != nil && !average && current.Value != nil:
-		return rounded(id, *current.Value, goal.Format)
-	default:
+		return current.Value.MilliValue(), true
+	}
+	return 0, false
+}
+
+// FormatReading spells what Reading returns, rounded for people.
+func FormatReading(id ID, target *autoscalingv2.MetricTarget, value int64) string {
+	goal, _ := AmountOf(id, target)
+	if goal == nil {
+		return strconv.FormatInt(value, 10) + "%"
+	}
+	return rounded(id, *resource.NewMilliQuantity(value, goal.Format), goal.Format)
+}
+
+// FormatThreshold is FormatReading for a value at which something changes, of which a
+// small one keeps all its digits: 4.401 is not 4.4.
+func FormatThreshold(id ID, target *autoscalingv2.MetricTarget, value int64) string {
+	const small = 1_000_000
+	if goal, _ := AmountOf(id, target); goal == nil || id.IsResource() || value >= small {
+		return FormatReading(id, target, value)
+	}
+	return strconv.FormatFloat(float64(value)/1000, 'f', -1, 64)
+}
+
+// FormatCurrent spells the reading in a status.
+func FormatCurrent(id ID, target *autoscalingv2.MetricTarget, statuses []autoscalingv2.MetricStatus) string {
+	value, known := Reading(id, target, statuses)
+	if !known {
 		return Unknown
 	}
+	return FormatReading(id, target, value)
 }
 
 // findReading goes by identity, because right after an edit the status still

@@ -97,7 +97,7 @@ func (s Setting) Target(current *autoscalingv2.MetricTarget) (autoscalingv2.Metr
 		if current == nil {
 			return autoscalingv2.MetricTarget{}, fmt.Errorf("has no metric %s to change by %s; give an absolute value", s.ID, s.amount)
 		}
-		amount, wasAverage := amountOf(s.ID, current)
+		amount, wasAverage := AmountOf(s.ID, current)
 		if amount == nil {
 			return autoscalingv2.MetricTarget{}, fmt.Errorf("%s is ambiguous for the utilization target of %s; give the new percentage", s.amount, s.ID)
 		}
@@ -116,9 +116,9 @@ func (s Setting) Target(current *autoscalingv2.MetricTarget) (autoscalingv2.Metr
 	}
 }
 
-// amountOf picks the field that the controller follows, which is not always the
+// AmountOf picks the field that the controller follows, which is not always the
 // one that target.type names. It returns nil for a utilization.
-func amountOf(id ID, target *autoscalingv2.MetricTarget) (amount *resource.Quantity, average bool) {
+func AmountOf(id ID, target *autoscalingv2.MetricTarget) (amount *resource.Quantity, average bool) {
 	byType := id.Source == autoscalingv2.ObjectMetricSourceType && target.Type == autoscalingv2.ValueMetricType
 	if target.Value != nil && id.IsTotal() && (byType || target.AverageValue == nil) {
 		return target.Value, false

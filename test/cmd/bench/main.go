@@ -63,6 +63,7 @@ func run() error {
 		b.applyTwins, b.setOne, b.setAll,
 		b.addStatus, b.setAll, b.setAndUndo,
 		b.growAlone, b.addStatus, b.getAll, b.setAndUndo,
+		b.addPods, b.explainAll,
 	} {
 		if err := stage(ctx); err != nil {
 			return err

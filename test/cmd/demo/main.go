@@ -37,7 +37,19 @@ var scenes = []scene{
 		"kubectl autoscale-plus hpa set web --max=2x -o patch",
 		"kubectl autoscale-plus hpa set web --max=2x",
 	}},
-	{story: "An outage takes the load away. A pause keeps the pods for when it returns.", replicas: 8, hold: 5 * time.Second, commands: []string{
+	{story: "A quota, and more load. The HPA says 10, but not all of those pods come.", replicas: 10, commands: []string{
+		"kubectl autoscale-plus quota create compute --hard requests.cpu=1200m",
+		"sleep 2",
+		load + "700m",
+	}},
+	{story: "Ask why, and paste the fix.", replicas: 10, commands: []string{
+		"kubectl autoscale-plus hpa why web",
+		"kubectl autoscale-plus quota set compute -n shop --hard=requests.cpu=1400m",
+		"kubectl rollout status deploy/web --timeout=60s | tail -1",
+		"kubectl autoscale-plus hpa why web",
+		"kubectl autoscale-plus quota delete compute",
+	}},
+	{story: "An outage takes the load away. A pause keeps the pods for when it returns.", replicas: 10, hold: 5 * time.Second, commands: []string{
 		"kubectl autoscale-plus hpa pause web --direction=down --reason=outage",
 		load + "100m",
 	}},

@@ -41,8 +41,7 @@ func (a *AKS) addFixedFlags(cmd *cobra.Command) {
 	flags, fixed := cmd.Flags(), &a.settings.Fixed
 	flags.StringVar(&fixed.VMSize, "vm-size", "", "The machines' `SIZE`, such as Standard_D4s_v5 (required)")
 	cli.Choice(cmd, &fixed.Type, "type", "TYPE", aks.ScaleSets+", the only one that is still supported", aks.ScaleSets, "AvailabilitySet")
-	flags.Var(cli.Parsed("LIST", parseZones, func(zones []string) { fixed.AvailabilityZones = append(fixed.AvailabilityZones, zones...) }),
-		"zones", "Availability zones, such as 1,2,3")
+	flags.Var(cli.Listed(&fixed.AvailabilityZones, "LIST", parseZones), "zones", "Availability zones, such as 1,2,3")
 	cli.OptionalBool(flags, &fixed.EnableNodePublicIP, "node-public-ip", "Give each node a public address")
 	flags.Var(cli.Optional(&fixed.MaxPods, "N", number.ParseWhole), "max-pods", "The most pods on a node, 10 to 250")
 	cli.Choice(cmd, &fixed.OSType, "os-type", "OS", "Linux (default) or Windows", aks.Linux, aks.Windows)

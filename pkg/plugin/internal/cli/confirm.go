@@ -38,26 +38,20 @@ func (w *Write) mustConfirm(steps []*change.Step) (bool, error) {
 
 // sayImpact ends with what cannot be undone, which is then right above the question.
 func (w *Write) sayImpact(steps []*change.Step) {
-	var notes remarks
+	var notes Remarks
 	for _, step := range steps {
-		notes.add(step.Ref, step.Notes...)
+		notes.Add(step.Ref, step.Notes...)
 		if step.Irreversible != "" {
-			w.warnings.add(step.Ref, "this cannot be undone: "+step.Irreversible)
+			w.warnings.Add(step.Ref, "this cannot be undone: "+step.Irreversible)
 		}
 	}
-	for _, text := range notes.texts {
-		subject := render.Some(notes.about[text])
-		if len(notes.about[text]) > 1 {
-			subject = "each of " + subject
-		}
-		w.env.Say("Note: " + subject + ": " + text)
-	}
+	notes.ReportAsNotes(w.env)
 	w.warnings.reportAsWarnings(w.env)
 }
 
 // sayPlan shows each distinct change once, with the objects that get it.
 func (w *Write) sayPlan(steps []*change.Step) {
-	var groups remarks
+	var groups Remarks
 	for _, step := range steps {
 		if step.Action == "" {
 			continue
@@ -66,7 +60,7 @@ func (w *Write) sayPlan(steps []*change.Step) {
 		for _, line := range step.Kind.Lines(step.Fields) {
 			lines = append(lines, "  "+render.Safe(line.String()))
 		}
-		groups.add(step.Ref, strings.Join(lines, "\n"))
+		groups.Add(step.Ref, strings.Join(lines, "\n"))
 	}
 	var said, unsaid int
 	for _, text := range groups.texts {

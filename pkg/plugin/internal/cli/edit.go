@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +13,8 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
 )
+
+const collectorHeadroom = 24 << 20
 
 // ChooseUsage follows the verb in the usage line of an Editing.
 const ChooseUsage = " (NAME... | -l SELECTOR | --all | -f FILE)"
@@ -79,6 +82,9 @@ func (e *Editing) Send(ctx context.Context, write *Write, args []string, prepare
 	}
 	var requests []change.Request
 	if e.Bulk(args) {
+		// With a heap this small, the collector would run for every few objects. These
+		// pages are never touched, so they count toward its pace but take no memory.
+		defer runtime.KeepAlive(make([]byte, collectorHeadroom))
 		requests, err = e.selected(ctx, sources, prepare)
 	} else {
 		requests, err = e.named(sources, args, prepare)

@@ -20,6 +20,7 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend/kube"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend/nodes"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend/survey"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
@@ -39,6 +40,9 @@ type Env struct {
 	Clouds []Cloud
 	// Cluster connects on first use, so that help and flag errors need no cluster.
 	Cluster func() (*Cluster, error)
+
+	noChecks bool
+	survey   backend.Memo[struct{}, *survey.Survey]
 }
 
 // Cloud is how undo gets back to a provider outside Kubernetes.
@@ -136,7 +140,10 @@ func (e *Env) Namespace() (namespace string, explicit bool, err error) {
 }
 
 // Suggest returns a command of this plugin that reaches the same cluster.
-func (e *Env) Suggest(words ...string) string {
+func (e *Env) Suggest(words ...string) string { return e.Suggester().Plugin(words...) }
+
+// Suggester is Suggest for the rules.
+func (e *Env) Suggester() (suggester shell.Suggester) {
 	server := *e.Config.APIServer
 	if address, err := url.Parse(server); err == nil && address.User != nil {
 		address.User = nil
@@ -146,8 +153,8 @@ func (e *Env) Suggest(words ...string) string {
 		{"--kubeconfig=", *e.Config.KubeConfig}, {"--context=", *e.Config.Context}, {"--cluster=", *e.Config.ClusterName}, {"--server=", server},
 	} {
 		if flag[1] != "" {
-			words = append(words, flag[0]+flag[1])
+			suggester.ConnectionFlags = append(suggester.ConnectionFlags, flag[0]+flag[1])
 		}
 	}
-	return shell.Plugin(words...)
+	return suggester
 }

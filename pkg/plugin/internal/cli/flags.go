@@ -66,6 +66,11 @@ func Repeated[T any](target *[]T, placeholder string, parse func(string) (T, err
 	return Parsed(placeholder, parse, func(parsed T) { *target = append(*target, parsed) })
 }
 
+// Listed is Repeated for a flag of which each value is a list.
+func Listed[T any](target *[]T, placeholder string, parse func(string) ([]T, error)) *Value {
+	return Parsed(placeholder, parse, func(parsed []T) { *target = append(*target, parsed...) })
+}
+
 // Set implements pflag.Value.
 func (v *Value) Set(text string) error {
 	v.texts = append(v.texts, text)

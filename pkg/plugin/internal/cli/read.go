@@ -62,6 +62,31 @@ func (r *reading) each(ctx context.Context, withStandIns, knownFieldsOnly bool, 
 	return unread, nil
 }
 
+// Choosing is the choice of objects for a command that reads them in its own way.
+type Choosing struct {
+	*Selection
+	reading *reading
+}
+
+// NewChoosing adds to cmd the flags that choose objects.
+func (n *Noun) NewChoosing(cmd *cobra.Command) *Choosing {
+	r := n.newReading(cmd)
+	return &Choosing{Selection: &r.Selection, reading: r}
+}
+
+// Collect returns the objects that it could read, with ErrReported if there were others.
+func (c *Choosing) Collect(ctx context.Context, args []string) (objects []*document.Document, err error) {
+	c.reading.args = args
+	unread, err := c.reading.each(ctx, true, true, func(object held) error {
+		objects = append(objects, object.Document)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return objects, c.reading.finish(len(objects), unread)
+}
+
 // Fetch returns the one object that an argument names.
 func (n *Noun) Fetch(ctx context.Context, arg string) (*document.Document, error) {
 	sources, err := n.open(ctx, true)

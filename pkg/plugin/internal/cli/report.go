@@ -25,13 +25,14 @@ func label(ref document.Ref) string {
 	return ref.String()
 }
 
-// remarks gathers messages, so that one that many objects share is said once.
-type remarks struct {
+// Remarks gathers messages, so that one that many objects share is said once.
+type Remarks struct {
 	texts []string
 	about map[string][]string
 }
 
-func (r *remarks) add(ref document.Ref, texts ...string) {
+// Add notes the messages about one object.
+func (r *Remarks) Add(ref document.Ref, texts ...string) {
 	for _, text := range texts {
 		if r.about == nil {
 			r.about = map[string][]string{}
@@ -43,14 +44,25 @@ func (r *remarks) add(ref document.Ref, texts ...string) {
 	}
 }
 
-func (r *remarks) reportAsWarnings(env *Env) {
+// ReportAsNotes says each message once.
+func (r *Remarks) ReportAsNotes(env *Env) {
+	for _, text := range r.texts {
+		subject := render.Some(r.about[text])
+		if len(r.about[text]) > 1 {
+			subject = "each of " + subject
+		}
+		env.Say("Note: " + subject + ": " + text)
+	}
+}
+
+func (r *Remarks) reportAsWarnings(env *Env) {
 	for _, text := range r.texts {
 		env.Warn(render.Some(r.about[text]) + ": " + text)
 	}
 }
 
 // Errors name every object, since each needs attention.
-func (r *remarks) reportAsErrors(env *Env) {
+func (r *Remarks) reportAsErrors(env *Env) {
 	for _, text := range r.texts {
 		for _, name := range r.about[text] {
 			env.Error(errors.New(name + ": " + text))
@@ -135,10 +147,10 @@ func (w *Write) sayFields(step *change.Step, fields []patch.Field, named bool) {
 }
 
 func (w *Write) report(results []*change.Result) error {
-	var warnings, problems remarks
+	var warnings, problems Remarks
 	var printErr error
 	for _, result := range results {
-		warnings.add(result.Ref, result.LateWarnings...)
+		warnings.Add(result.Ref, result.LateWarnings...)
 		switch action := result.Action; result.Outcome {
 		case history.Unchanged:
 			action = ""
@@ -149,7 +161,7 @@ func (w *Write) report(results []*change.Result) error {
 			}
 			w.sayFields(result.Step, result.Changed, len(results) > 1)
 		case history.Failed, history.Unknown:
-			problems.add(result.Ref, result.Failure.Error())
+			problems.Add(result.Ref, result.Failure.Error())
 		}
 		w.failed = w.failed || !result.Succeeded()
 		w.applied = w.applied || (w.Sends() && result.Outcome == history.Applied)
@@ -165,10 +177,10 @@ func (w *Write) report(results []*change.Result) error {
 
 func (w *Write) summarize(results []*change.Result) {
 	count := map[history.Outcome]int{}
-	var unsent remarks
+	var unsent Remarks
 	for _, result := range results {
 		if count[result.Outcome]++; result.Outcome == history.NotSent {
-			unsent.add(result.Ref, result.Failure.Error())
+			unsent.Add(result.Ref, result.Failure.Error())
 		}
 	}
 	for _, why := range unsent.texts {

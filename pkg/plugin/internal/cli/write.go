@@ -27,7 +27,7 @@ type Write struct {
 	header                      history.Header
 	printsPatch                 bool
 	printer                     *render.Printer
-	warnings                    remarks
+	warnings                    Remarks
 	confirmed                   bool
 	failed, applied, waitFailed bool
 }
@@ -104,20 +104,20 @@ func (w *Write) plan(ctx context.Context, requests []change.Request) ([]*change.
 		return nil, fmt.Errorf("%w; nothing was changed", change.ErrInterrupted)
 	}
 	var invalid bool
-	var problems remarks
+	var problems Remarks
 	steps = slices.DeleteFunc(steps, func(step *change.Step) bool {
 		if step.Err == nil {
 			if step.LeftOut != nil {
 				w.failed = true
-				problems.add(step.Ref, step.LeftOut.Error())
+				problems.Add(step.Ref, step.LeftOut.Error())
 			}
-			w.warnings.add(step.Ref, step.Warnings...)
+			w.warnings.Add(step.Ref, step.Warnings...)
 			return step.Action == "" && w.QuietUnchanged
 		}
 		if !errors.Is(step.Err, errSkipped) {
 			_, excused := errors.AsType[unreadable](step.Err)
 			w.failed, invalid = true, invalid || !excused
-			problems.add(step.Ref, step.Err.Error())
+			problems.Add(step.Ref, step.Err.Error())
 		}
 		return true
 	})
@@ -178,9 +178,9 @@ func canBeUndone(result *change.Result) bool {
 // finish does what comes after the server has accepted the writes.
 func (w *Write) finish(ctx context.Context, results []*change.Result) error {
 	warnings, requests := change.FollowUp(ctx, results, w.flags.concurrency)
-	var late remarks
+	var late Remarks
 	for i, result := range results {
-		late.add(result.Ref, warnings[i]...)
+		late.Add(result.Ref, warnings[i]...)
 	}
 	late.reportAsWarnings(w.env)
 	if len(requests) > 0 {

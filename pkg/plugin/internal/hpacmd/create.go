@@ -67,6 +67,7 @@ $ hpa create --local -f web.yaml --max=10 -o yaml`),
 	c.AddLocalFlag(cmd)
 	c.writeFlags = cli.AddWriteFlags(cmd)
 	c.writeFlags.AddWaitFlags(cmd, waitUsage)
+	n.AddNoChecksFlag(cmd)
 	return cmd
 }
 

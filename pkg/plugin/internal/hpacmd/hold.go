@@ -114,6 +114,7 @@ $ hpa boost web --min=20 --reason=launch --wait`),
 		flags.StringVar(&raise.Reason, "reason", "", reasonUsage)
 	})
 	editing := n.newHolding(cmd)
+	n.AddNoChecksFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if floor == nil {
 			return errors.New("--min is required: the raised minimum, such as --min=20 or --min=2x")

@@ -14,6 +14,7 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/keda"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/explaincmd"
 )
 
 type noun struct {
@@ -23,8 +24,9 @@ type noun struct {
 	targets       targetIndex
 }
 
-// NewCommand returns the hpa command, and adds its kinds to env.
-func NewCommand(env *cli.Env) *cobra.Command {
+// NewCommands returns the hpa command, and capacity, which is about HPAs too. It adds
+// their kinds to env.
+func NewCommands(env *cli.Env) (hpas, capacity *cobra.Command) {
 	n := &noun{}
 	n.Kind = &change.Kind{
 		Type:     builtin.HPA,
@@ -44,14 +46,16 @@ func NewCommand(env *cli.Env) *cobra.Command {
 		Rules:    change.Rules[keda.ScaledObject, *keda.ScaledObject]{Validate: keda.Validate, Warn: keda.Warn},
 		Spell:    hpa.Spell,
 		Finished: n.undoProbe,
+		Inspect:  n.checkQuota,
 		FollowUp: new(kedaCheck).followUp,
 	}
 	env.Kinds = append(env.Kinds, n.Kind, n.scaledObjects)
 
+	explained := explaincmd.HPAs{Noun: n.Noun, Decode: asHPA}
 	return cli.Group(&cobra.Command{
 		Use:     "hpa",
 		Aliases: []string{"hpas", "horizontalpodautoscaler", "horizontalpodautoscalers"},
-		Short:   "Create, change, pause and boost HorizontalPodAutoscalers",
+		Short:   "Create, change, pause, boost and explain HPAs",
 		Example: cli.Examples(`
 # Scale a Deployment between 2 and 10 pods, aiming at 70% CPU
 $ hpa create deploy/web --min=2 --max=10 --cpu=70%
@@ -59,7 +63,7 @@ $ hpa create deploy/web --min=2 --max=10 --cpu=70%
 # See what each HPA is doing
 $ hpa get`),
 	}, n.createCommand(), n.getCommand(), n.describeCommand(), n.setCommand(), n.deleteCommand(),
-		n.pauseCommand(), n.boostCommand(), n.resumeCommand())
+		n.pauseCommand(), n.boostCommand(), n.resumeCommand(), explained.WhyCommand()), explained.CapacityCommand()
 }
 
 func (n *noun) sources(context.Context) ([]cli.Source, error) {

@@ -56,6 +56,7 @@ $ hpa set web --cpu=60% -o patch`),
 	s.editing = n.NewEditing(cmd)
 	s.editing.AddLocalFlag(cmd)
 	s.editing.AddWaitFlags(cmd, waitUsage)
+	n.AddNoChecksFlag(cmd)
 	return cmd
 }
 

@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
@@ -68,16 +67,8 @@ func referenceTo(workload document.Ref) reference {
 
 // workloadOf finds a target by group and kind, as the controller does.
 func (n *noun) workloadOf(namespace string, target reference) (document.Ref, error) {
-	workloadType, err := n.scalableType(typeNameOf(target), false)
+	workloadType, err := n.scalableType(hpa.TypeName(target), false)
 	return document.Ref{Type: workloadType, Namespace: namespace, Name: target.Name}, err
-}
-
-func typeNameOf(target reference) string {
-	group := schema.FromAPIVersionAndKind(target.APIVersion, target.Kind).Group
-	if group == "" || group == "extensions" {
-		return target.Kind
-	}
-	return target.Kind + "." + group
 }
 
 // targetIndex knows which HPA scales each workload, counting those that this

@@ -13,6 +13,7 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
 )
@@ -119,7 +120,7 @@ func (w *workloadChoice) inFiles(n *noun) ([]document.Ref, error) {
 
 // scalable takes, without a cluster to ask, any document that has spec.replicas.
 func (w *workloadChoice) scalable(n *noun, object manifest.Object) bool {
-	typeName := typeNameOf(reference{APIVersion: object.GroupVersion().String(), Kind: object.Kind})
+	typeName := hpa.TypeName(reference{APIVersion: object.GroupVersion().String(), Kind: object.Kind})
 	if known, ok := builtin.Find(typeName); ok || object.Kind == "" {
 		return slices.Contains(builtin.Scalable, known)
 	}

@@ -57,8 +57,7 @@ func (k *Karpenter) NodePools(shared *nodepool.Settings) *provider.Provider[node
 }
 
 func (k *Karpenter) addFlags(cmd *cobra.Command) {
-	cmd.Flags().Var(cli.Parsed("LIST", resourcelist.Parse, func(edits []resourcelist.Edit) { k.settings.Limits = append(k.settings.Limits, edits...) }),
-		"limit", "Cap the pool's total, such as cpu=1000,memory=+50%; NAME- removes")
+	cmd.Flags().Var(cli.Listed(&k.settings.Limits, "LIST", resourcelist.Parse), "limit", "Cap the pool's total, such as cpu=1000,memory=+50%; NAME- removes")
 	cmd.Flags().Var(cli.Optional(&k.settings.Weight, "N", number.ParseCount), "weight", "Try this pool before those with less, 1 to 100; 0 removes")
 }
 

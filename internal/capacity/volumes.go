@@ -1,0 +1,80 @@
+package capacity
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// readVolumes judges the claims that all replicas share.
+func (p *Placement) readVolumes() {
+	var single *corev1.PersistentVolumeClaim
+	for _, mounted := range p.Pod.Spec.Volumes {
+		perReplica := slices.ContainsFunc(p.Claims, func(template corev1.PersistentVolumeClaim) bool { return template.Name == mounted.Name })
+		if mounted.PersistentVolumeClaim == nil || perReplica {
+			continue
+		}
+		claims, err := p.namespace.Claims()
+		if err != nil {
+			p.Volumes, p.Unreadable = Unknown, append(p.Unreadable, fmt.Errorf("volumes: %w", err))
+			return
+		}
+		name := mounted.PersistentVolumeClaim.ClaimName
+		index := slices.IndexFunc(claims, func(claim *corev1.PersistentVolumeClaim) bool { return claim.Name == name })
+		if index < 0 {
+			p.limitByVolume(Ceiling(p.placed), fmt.Sprintf("the claim %s does not exist; create it", name))
+			continue
+		}
+		p.addBound(claims[index].Spec.VolumeName)
+		switch modes := claims[index].Spec.AccessModes; {
+		case slices.Contains(modes, corev1.ReadWriteOncePod):
+			p.limitByVolume(1, fmt.Sprintf("all replicas share the claim %s, which is ReadWriteOncePod, so only one pod can run; %s", name, unshare))
+		case !slices.Contains(modes, corev1.ReadWriteMany) && !slices.Contains(modes, corev1.ReadOnlyMany):
+			single = claims[index]
+		}
+	}
+	if single != nil {
+		p.limitByVolume(p.onOneNode(), fmt.Sprintf("all replicas share the claim %s, which is ReadWriteOnce, so they must all be on one node; %s", single.Name, unshare))
+	}
+}
+
+const unshare = "access modes cannot change, so use a ReadWriteMany claim, or a StatefulSet with a claim for each replica"
+
+func (p *Placement) limitByVolume(ceiling Ceiling, problem string) {
+	if ceiling < p.Volumes {
+		p.Volumes, p.volumeProblem = ceiling, problem
+	}
+}
+
+func (p *Placement) addBound(name string) {
+	if name == "" || p.hosts.nodesErr != nil {
+		return
+	}
+	volumes, err := p.namespace.Volumes()
+	p.assume(err, "its volumes can be reached from any node")
+	if index := slices.IndexFunc(volumes, func(found *corev1.PersistentVolume) bool { return found.Name == name }); index >= 0 {
+		p.bound = append(p.bound, volumes[index])
+	}
+}
+
+// onOneNode returns how many replicas fit on the node that has the volume, or else on the best one.
+func (p *Placement) onOneNode() Ceiling {
+	if p.hosts.nodesErr != nil {
+		p.Notes = append(p.Notes, "all its replicas share a ReadWriteOnce claim, and so must be on one node")
+		return Unknown
+	}
+	candidates, there := p.hosts.nodes, map[string]int{}
+	for _, pod := range p.Active {
+		if on := p.hosts.byName[pod.Spec.NodeName]; on != nil {
+			if there[pod.Spec.NodeName]++; len(there) == 1 || pod.Status.Phase == corev1.PodRunning {
+				candidates = []*host{on}
+			}
+		}
+	}
+	var best Ceiling
+	for _, on := range candidates {
+		best = max(best, above(there[on.node.Name], p.roomOn(on, p.domains())))
+	}
+	return best
+}

@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend/survey"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/scene"
+)
+
+// AddNoChecksFlag adds --no-checks, which makes Surroundings return nil.
+func (e *Env) AddNoChecksFlag(cmd *cobra.Command) {
+	Section(cmd, writingHeading, func(flags *pflag.FlagSet) {
+		flags.BoolVar(&e.noChecks, "no-checks", false, "Do not check that workloads fit the quotas and limit ranges")
+	})
+}
+
+// Survey returns the command's one survey. wide, which counts the first time, is for a
+// command that is about every namespace.
+func (e *Env) Survey(ctx context.Context, wide bool) (*survey.Survey, error) {
+	return e.survey.Get(struct{}{}, func() (*survey.Survey, error) {
+		cluster, err := e.Cluster()
+		if err != nil {
+			return nil, err
+		}
+		return survey.New(ctx, cluster.Client, cluster.Types, cluster.Nodes, wide), nil
+	})
+}
+
+// Surroundings returns the namespace against which to check a write, or nil for no check.
+func (e *Env) Surroundings(ctx context.Context, namespace string) *scene.Namespace {
+	found, err := e.Survey(ctx, false)
+	if err != nil || e.noChecks {
+		return nil
+	}
+	return found.Namespace(namespace)
+}
