@@ -6,12 +6,13 @@ metadata:
   name: autoscale-plus
 spec:
   version: ${VERSION}
-  shortDescription: Change, pause, boost and undo HPAs by flags
+  shortDescription: Change, explain and undo scaling settings
   description: |
-    Manages HorizontalPodAutoscalers entirely by flags, where the built-in
-    autoscale command can only create one. Every change can be previewed, lands
-    safely on one object or thousands, and can be undone. Nothing is installed
-    in the cluster.
+    Manages HorizontalPodAutoscalers, quotas, limit ranges, node pools and
+    control planes entirely by flags, where the built-in autoscale command can
+    only create an HPA. Every change can be previewed, lands safely on one
+    object or thousands, and can be undone. It also says why an HPA is not
+    scaling. Nothing is installed in the cluster.
   caveats: |
     Tab completion needs one more link, which the setup command makes.
   platforms:

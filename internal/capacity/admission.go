@@ -1,7 +1,6 @@
 package capacity
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -35,20 +34,22 @@ type Admission struct {
 // Admit applies the namespace's limit ranges and quotas.
 func (s *Subject) Admit(suggest shell.Suggester) *Admission {
 	a := &Admission{Subject: s, suggest: suggest, Ceiling: Unlimited}
-	quotas, quotasErr := s.namespace.Quotas()
-	ranges, rangesErr := s.namespace.LimitRanges()
-	if a.Unreadable = cmp.Or(quotasErr, rangesErr); a.Unreadable != nil {
-		a.Ceiling = Unknown
+	quotas, err := s.namespace.Quotas()
+	if err != nil {
+		a.Ceiling, a.Unreadable = Unknown, err
 		return a
 	}
+	// Without the ranges, a quota that is too small still shows.
+	var ranges []*limitrange.Range
+	ranges, a.Unreadable = s.namespace.LimitRanges()
 	claims := a.newClaims(quotas)
 	a.findReused()
 	if a.reject(quotas, ranges); len(a.Rejections) > 0 {
 		a.Ceiling = Ceiling(s.Existing)
 	}
 	for _, claim := range claims {
-		for _, violation := range limitrange.CheckClaim(ranges, claim) {
-			a.Rejections = append(a.Rejections, a.violated(violation))
+		if violations := limitrange.CheckClaim(ranges, claim); len(violations) > 0 {
+			a.Rejections = append(a.Rejections, a.violated(violations)...)
 			a.Ceiling = min(a.Ceiling, Ceiling(s.Existing+a.reusedInARow(claim.Name)))
 		}
 	}
@@ -120,31 +121,38 @@ func (a *Admission) reusedInARow(claim string) (count int) {
 }
 
 func (a *Admission) reject(quotas []*quota.Quota, ranges []*limitrange.Range) {
-	for _, violation := range limitrange.CheckPod(ranges, a.Pod) {
-		a.Rejections = append(a.Rejections, a.violated(violation))
-	}
+	a.Rejections = a.violated(limitrange.CheckPod(ranges, a.Pod))
 	if reason := a.invalid(); reason != "" {
 		a.Rejections = append(a.Rejections, Shortfall{Layer: Quota, Message: "the pod is invalid: " + reason + "; raise spec.resources, or give the containers values of their own"})
 	}
 	for _, limit := range quotas {
-		if lacking := quota.Demands(limit, a.Pod); len(lacking) > 0 {
+		if lacking := quota.Demands(limit, a.Pod); len(lacking) > 0 && a.Unreadable == nil {
 			message := fmt.Sprintf("the quota %s admits no pod without %s", limit.Name, lacking[0])
 			if len(lacking) > 1 {
 				message += fmt.Sprintf(" and %d more values", len(lacking)-1)
 			}
-			a.Rejections = append(a.Rejections, Shortfall{Layer: Quota, Message: message, Fix: a.specify(limit.Name, lacking)})
+			fix, advice := a.specify(limit.Name, lacking)
+			a.Rejections = append(a.Rejections, Shortfall{Layer: Quota, Message: message + "; " + advice, Fix: fix})
 		}
 	}
 }
 
-func (a *Admission) violated(violation limitrange.Violation) Shortfall {
-	return Shortfall{Layer: Quota, Message: violation.Message, Fix: a.suggest.Plugin(
-		"limitrange", "set", violation.Range, "-n", a.namespace.Name, "--type="+string(violation.Type), "--"+string(violation.Bound)+"="+violation.Remedy)}
+// violated gives one fix for each item, since its bounds depend on each other.
+func (a *Admission) violated(violations []limitrange.Violation) (shortfalls []Shortfall) {
+	for len(violations) > 0 {
+		first := violations[0]
+		others := func(other limitrange.Violation) bool { return other.Range != first.Range || other.Type != first.Type }
+		words := []string{"limitrange", "set", first.Range, "-n", a.namespace.Name, "--type=" + string(first.Type)}
+		flags := limitrange.Remedy(slices.DeleteFunc(slices.Clone(violations), others))
+		shortfalls = append(shortfalls, Shortfall{Layer: Quota, Message: first.Message, Fix: a.suggest.Plugin(append(words, flags...)...)})
+		violations = slices.DeleteFunc(violations, func(other limitrange.Violation) bool { return !others(other) })
+	}
+	return shortfalls
 }
 
 // specify returns a LimitRange with defaults, which reaches injected containers too and
-// needs no rollout. Its amounts are only a start. A default limit must not be below any request.
-func (a *Admission) specify(quotaName string, lacking []quota.Unspecified) string {
+// needs no rollout. A default limit must not be below any request.
+func (a *Admission) specify(quotaName string, lacking []quota.Unspecified) (fix, advice string) {
 	var requests, limits corev1.ResourceList
 	for _, missing := range lacking {
 		amount := resource.MustParse(map[corev1.ResourceName]string{corev1.ResourceCPU: "100m", corev1.ResourceMemory: "128Mi"}[missing.Resource])
@@ -152,7 +160,11 @@ func (a *Admission) specify(quotaName string, lacking []quota.Unspecified) strin
 			continue
 		}
 		for _, container := range scene.Containers(&a.Pod.Spec) {
-			if request := container.Resources.Requests[missing.Resource]; request.Cmp(amount) > 0 {
+			request, sized := container.Resources.Requests[missing.Resource]
+			if !sized && container.Name == missing.Container && missing.Resource == corev1.ResourceMemory {
+				return "", "give it one that you know is enough, since too low a limit kills it"
+			}
+			if request.Cmp(amount) > 0 {
 				amount = request
 			}
 		}
@@ -162,5 +174,5 @@ func (a *Admission) specify(quotaName string, lacking []quota.Unspecified) strin
 	if limits != nil {
 		words = append(words, "--default="+resourcelist.FormatAll(limits))
 	}
-	return a.suggest.Plugin(words...)
+	return a.suggest.Plugin(words...), "the defaults in the fix are a guess, and hold for the whole namespace"
 }

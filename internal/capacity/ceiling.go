@@ -67,6 +67,8 @@ type Shortfall struct {
 	Message string `json:"message"`
 	// Fix is the command that removes it. Where none does, the message says what to do.
 	Fix string `json:"fix,omitempty"`
+	// Uncertain is set where something unknown may yet make room.
+	Uncertain bool `json:"uncertain,omitempty"`
 }
 
 func (s Shortfall) String() string {

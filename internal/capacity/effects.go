@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -16,19 +17,22 @@ import (
 // Warnings say whether the quotas let an HPA reach its bounds, and update there. In a
 // namespace that has none, nothing else is read.
 func Warnings(namespace *scene.Namespace, autoscaler *hpa.HPA, suggest shell.Suggester) (warnings []string) {
-	if quotas, _ := namespace.Quotas(); len(quotas) == 0 {
-		return nil
+	var subject *Subject
+	quotas, err := namespace.Quotas()
+	if len(quotas) > 0 {
+		var workload *scene.Workload
+		if workload, err = namespace.Target(autoscaler.Spec.ScaleTargetRef); err == nil {
+			subject, err = NewSubject(namespace, workload)
+		}
 	}
-	workload, err := namespace.Target(autoscaler.Spec.ScaleTargetRef)
-	if err != nil {
-		return nil
-	}
-	subject, err := NewSubject(namespace, workload)
-	if err != nil {
+	switch {
+	case err != nil && !errors.Is(err, scene.ErrAbsent):
+		return []string{"whether its max fits the quotas is unknown (" + err.Error() + "); --no-checks skips this"}
+	case subject == nil:
 		return nil
 	}
 	admission, total := subject.Admit(suggest), autoscaler.Spec.MaxReplicas
-	surge, _ := workload.Surge(total)
+	surge, _ := subject.Surge(total)
 	what, shortfalls := fmt.Sprintf("max %d does not fit", total), admission.Shortfalls(int64(total))
 	if Ceiling(hpa.Min(autoscaler)) > admission.Ceiling {
 		what = fmt.Sprintf("not even min %d fits", hpa.Min(autoscaler))

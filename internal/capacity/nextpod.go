@@ -76,7 +76,9 @@ func (s *Subject) fromLive(live *corev1.Pod) {
 		// A StatefulSet's pod has its own claims among its volumes.
 		s.Pod.Spec.Volumes, s.Pod.Spec.NodeName = s.Template.Spec.Volumes, s.Template.Spec.NodeName
 	}
-	limitrange.RemoveDefaults(s.Pod)
+	if _, err := s.namespace.LimitRanges(); err == nil {
+		limitrange.RemoveDefaults(s.Pod)
+	}
 }
 
 func (s *Subject) fromTemplate() {

@@ -114,6 +114,7 @@ func (p *Placement) Shortfalls(total int64) (shortfalls []Shortfall) {
 	})
 	switch {
 	case p.NodePools == Unknown:
+		lack.Uncertain = true
 		lack.Message += ", and whether an autoscaler can add more is unknown"
 	case index < 0:
 		lack.Message += ", and no autoscaled pool can take them; add nodes"

@@ -62,9 +62,10 @@ type Rollout struct {
 	Shortfalls   []Shortfall `json:"shortfalls,omitempty"`
 }
 
-// Short reports whether anything does not fit.
+// Short reports whether anything is known not to fit.
 func (r *Report) Short() bool {
-	return len(r.Shortfalls) > 0 || (r.Rollout != nil && !r.Rollout.Fits) || (r.Together != nil && !r.Together.Fits)
+	all := slices.Concat(r.Shortfalls, cmp.Or(r.Rollout, &Rollout{}).Shortfalls, cmp.Or(r.Together, &Together{}).Shortfalls)
+	return slices.ContainsFunc(all, func(shortfall Shortfall) bool { return !shortfall.Uncertain })
 }
 
 // Planner makes the reports of one command. It is not safe for concurrent use.

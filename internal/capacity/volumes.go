@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -13,6 +14,13 @@ func (p *Placement) readVolumes() {
 	for _, mounted := range p.Pod.Spec.Volumes {
 		perReplica := slices.ContainsFunc(p.Claims, func(template corev1.PersistentVolumeClaim) bool { return template.Name == mounted.Name })
 		if mounted.PersistentVolumeClaim == nil || perReplica {
+			continue
+		}
+		if p.Template == nil && p.mounters(mounted.PersistentVolumeClaim.ClaimName) < 2 {
+			// With only live pods to go by, it may be one pod's own.
+			if len(p.Active) < 2 {
+				p.Volumes, p.Unreadable = min(p.Volumes, Unknown), append(p.Unreadable, errors.New("volumes: one pod does not show whether its claims are shared"))
+			}
 			continue
 		}
 		claims, err := p.namespace.Claims()
@@ -37,6 +45,17 @@ func (p *Placement) readVolumes() {
 	if single != nil {
 		p.limitByVolume(p.onOneNode(), fmt.Sprintf("all replicas share the claim %s, which is ReadWriteOnce, so they must all be on one node; %s", single.Name, unshare))
 	}
+}
+
+func (p *Placement) mounters(claim string) (count int) {
+	for _, pod := range p.Active {
+		if slices.ContainsFunc(pod.Spec.Volumes, func(mounted corev1.Volume) bool {
+			return mounted.PersistentVolumeClaim != nil && mounted.PersistentVolumeClaim.ClaimName == claim
+		}) {
+			count++
+		}
+	}
+	return count
 }
 
 const unshare = "access modes cannot change, so use a ReadWriteMany claim, or a StatefulSet with a claim for each replica"

@@ -21,10 +21,11 @@ func (e *examination) checkBounds() {
 	up, down := hpa.Blocked(e.Spec.Behavior)
 	switch ceiling := e.Spec.MaxReplicas; {
 	case record != nil && record.Pause != nil && (record.Pause.Direction.Up() || proposal <= current):
-	case current >= ceiling && proposal > ceiling:
+	case current >= ceiling && proposal > ceiling && hpa.StateOf(e.HPA) == hpa.AtMax:
 		e.find(Limited, "TooManyReplicas", e.plugin("set", fmt.Sprint("--max=", proposal)), "it is at its max of %d, and %s asks for %d", ceiling, e.driver, proposal)
 	case current >= ceiling && e.proposal == nil && hpa.StateOf(e.HPA) == hpa.AtMax:
 		e.find(Limited, "TooManyReplicas", e.plugin("set", "--max=+50%"), "it is at its max of %d, and the metrics ask for more", ceiling)
+	case hpa.StateOf(e.HPA) == hpa.Scaling:
 	case up && (proposal > current || (e.proposal == nil && limit == "ScaleUpLimit")):
 		e.find(Limited, "ScaleUpDisabled", e.plugin("set", "--scale-up-select=max"), "the metrics ask for more than %d, but its behavior disables scaling up", current)
 	case down && current > hpa.Min(e.HPA) && (proposal < current || (e.proposal == nil && limit == "ScaleDownLimit")):
@@ -71,6 +72,8 @@ func (e *examination) explainCalm() string {
 		return asks + ", and it is on its way, removing " + pace(behavior.ScaleDown)
 	case current <= hpa.Min(e.HPA) && (proposal < current || limit.Reason == "TooFewReplicas"):
 		return fmt.Sprintf("it is at its min of %d, and the load needs no more", hpa.Min(e.HPA))
+	case ptr.Deref(e.report.Replicas.Ready, current) < current:
+		return fmt.Sprintf("%d of its %d pods are not ready yet, and nothing says that they are stuck", current-*e.report.Replicas.Ready, current)
 	case proposal != current:
 		return asks + ", which the controller's next pass should act on"
 	default:

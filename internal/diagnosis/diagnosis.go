@@ -29,6 +29,8 @@ const (
 	// OK is a report with no finding, and Notice one that someone meant to bring about.
 	OK     Severity = "OK"
 	Notice Severity = "Notice"
+	// Unknown is one with no finding, whose target or pods cannot be read.
+	Unknown Severity = "Unknown"
 	// Limited is an HPA that works, but is held back.
 	Limited Severity = "Limited"
 	// Blocked is one whose pods do not come.
@@ -38,7 +40,7 @@ const (
 )
 
 func (s Severity) rank() int {
-	return slices.Index([]Severity{OK, Notice, Limited, Blocked, Broken}, s)
+	return slices.Index([]Severity{OK, Notice, Unknown, Limited, Blocked, Broken}, s)
 }
 
 // Report is the answer for one HPA. Scripts rely on its fields.
@@ -129,9 +131,12 @@ func (x *Examiner) Examine(namespace *scene.Namespace, autoscaler *hpa.HPA, stop
 	if len(report.Findings) > 0 {
 		report.Severity = report.Findings[0].Severity
 	}
-	if report.NeedsAttention = report.Severity.rank() > Notice.rank(); report.NeedsAttention {
+	switch report.NeedsAttention = report.Severity.rank() > Unknown.rank(); {
+	case report.NeedsAttention:
 		report.Verdict = report.Findings[0].Message
-	} else {
+	case e.pods == nil:
+		report.Severity, report.Verdict = Unknown, "the HPA itself shows no fault, but whether its pods come cannot be seen"
+	default:
 		report.Verdict = cmp.Or(report.Verdict, e.explainCalm())
 	}
 	return report

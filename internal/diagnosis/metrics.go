@@ -10,6 +10,7 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/control"
@@ -34,30 +35,41 @@ type Metric struct {
 
 func (e *examination) checkMetrics() {
 	specs := hpa.EffectiveMetrics(e.HPA)
+	statuses, state := e.Status.CurrentMetrics, hpa.StateOf(e.HPA)
 	var failed []autoscalingv2.MetricSpec
-	for _, spec := range specs {
+	for i, spec := range specs {
 		id, target := metric.Split(&spec)
 		row := Metric{Name: id.String(), Target: metric.FormatTarget(id, target)}
-		if reading, known := metric.Reading(id, target, e.Status.CurrentMetrics); known {
+		// A failed metric leaves an empty entry. Any other gap is an edit that the
+		// controller has not seen, or a jump to a bound, for which it reads no metric.
+		aligned := len(statuses) == len(specs)
+		reading, known := metric.Reading(id, target, statuses)
+		if aligned {
+			if own, found := metric.Reading(id, target, statuses[i:i+1]); found || statuses[i].Type == "" {
+				reading, known = own, found
+			}
+		}
+		switch {
+		case known:
 			row.Current = metric.FormatReading(id, target, reading)
 			e.calculate(&row, id, target, reading)
-		} else {
+		case (aligned && statuses[i].Type == "") || (!aligned && state == hpa.NoMetrics):
 			failed = append(failed, spec)
 		}
 		e.report.Metrics = append(e.report.Metrics, row)
 	}
-	// A pass that jumps to a bound reads no metric, and an edit leaves the status behind.
-	if hpa.StateOf(e.HPA) != hpa.NoMetrics && len(e.Status.CurrentMetrics) != len(specs) {
-		return
-	}
 	for _, spec := range failed {
 		e.explainFailure(spec, len(failed) < len(specs))
+	}
+	if active := hpa.Condition(e.HPA, autoscalingv2.ScalingActive); state == hpa.NoMetrics && failed == nil {
+		e.find(Broken, active.Reason, "", "%s", active.Message)
 	}
 }
 
 func (e *examination) calculate(row *Metric, id metric.ID, target *autoscalingv2.MetricTarget, reading int64) {
 	goal, valid := control.TargetOf(id, target)
-	if !valid || e.pods == nil {
+	// Right after a change of the count, the reading is about the old one.
+	if !valid || e.pods == nil || e.Status.CurrentReplicas != e.workload.Replicas {
 		return
 	}
 	input := control.Input{Target: goal, Tolerance: control.ToleranceOf(e.Spec.Behavior, e.Tolerance), Current: e.workload.Replicas, Observed: e.workload.Observed}
@@ -188,28 +200,43 @@ func (e *examination) checkRequests(id metric.ID, target *autoscalingv2.MetricTa
 		if absent {
 			cause, reason = "ContainerMissing", fmt.Sprintf("the pod %s has no container %s", pod.Name, id.Container)
 		}
-		main := pod.Spec.Containers[0]
+		if !e.workload.Owns(pod) {
+			return cause, e.unselect(pod), reason + ", and that pod only shares the target's labels"
+		}
+		main := e.mainContainer(pod)
 		_, mainRequests := main.Resources.Requests[corev1.ResourceName(id.Name)]
 		switch {
-		case !e.workload.Owns(pod):
-			return cause, e.unselect(pod), reason + ", and that pod only shares the target's labels"
 		case absent, mainRequests && id.Container == "":
 			return cause, swap(main.Name), reason + "; measure the container " + main.Name + " alone"
-		case e.workload.Template == nil:
+		case e.workload.Template == nil || (id.Container != "" && id.Container != main.Name):
 			return cause, "", reason + "; give it one"
 		}
 		amount := cmp.Or(map[string]string{"cpu": "100m"}[id.Name], "128Mi")
-		return cause, e.kubectl("set", "resources", e.report.Target, "-c", lacking, "--requests="+id.Name+"="+amount), reason + "; the amount in the fix is only a start"
+		return cause, e.kubectl("set", "resources", e.report.Target, "-c", main.Name, "--requests="+id.Name+"="+amount), reason + "; the amount in the fix is a guess"
 	}
 	return "", "", ""
 }
 
-// unselect takes one label off a pod, which leaves it running.
+// mainContainer goes by the template, since a mesh may put its proxy first in the pod.
+func (e *examination) mainContainer(pod *corev1.Pod) corev1.Container {
+	for _, container := range pod.Spec.Containers {
+		if template := e.workload.Template; template != nil && container.Name == template.Spec.Containers[0].Name {
+			return container
+		}
+	}
+	return pod.Spec.Containers[0]
+}
+
+// unselect takes one label off a pod, which leaves it running. That is no use where a
+// controller would make another like it.
 func (e *examination) unselect(pod *corev1.Pod) string {
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind != "Job" {
+		return ""
+	}
 	for _, key := range slices.Sorted(maps.Keys(pod.Labels)) {
 		if _, required := e.workload.Selector.RequiresExactMatch(key); required {
 			return e.kubectl("label", "pod", pod.Name, key+"-")
 		}
 	}
-	return e.kubectl("delete", "pod", pod.Name)
+	return ""
 }

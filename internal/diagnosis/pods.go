@@ -75,7 +75,10 @@ func (e *examination) checkAdmission(existing int) {
 	message := e.workload.Failure
 	if e.workload.Kind != "deployment" {
 		message = e.lastWarning(func(event *corev1.Event) bool {
-			return event.Reason == "FailedCreate" && event.InvolvedObject.Name == e.workload.Name && e.Now.Sub(event.LastTimestamp.Time) < longestBackoff
+			// A custom kind may make its pods through ReplicaSets, named NAME-HASH.
+			hash, ofReplicaSet := strings.CutPrefix(event.InvolvedObject.Name, e.workload.Name+"-")
+			ours := event.InvolvedObject.Name == e.workload.Name || (ofReplicaSet && event.InvolvedObject.Kind == "ReplicaSet" && !strings.Contains(hash, "-"))
+			return event.Reason == "FailedCreate" && ours && e.Now.Sub(event.LastTimestamp.Time) < longestBackoff
 		})
 	}
 	switch {

@@ -1,10 +1,10 @@
 package diagnosis
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -152,21 +152,33 @@ func (e *examination) checkRivals(reported bool, message string) (found bool) {
 	return true
 }
 
-// merge keeps KEDA's HPA, which would come back, and else this one.
+// merge picks the same survivor from either side, so that pasting both fixes leaves one:
+// KEDA's HPA, which would come back, or else the one with the higher max.
 func (e *examination) merge(rival *hpa.HPA) string {
+	fromKEDA := func(autoscaler *hpa.HPA) bool {
+		_, owned := keda.Owner(autoscaler)
+		return owned
+	}
 	kept, dropped := e.HPA, rival
-	if _, owned := keda.Owner(rival); owned {
+	outranks := cmp.Or(cmp.Compare(rival.Spec.MaxReplicas, e.Spec.MaxReplicas), cmp.Compare(e.Name, rival.Name)) > 0
+	if fromKEDA(rival) || (outranks && !fromKEDA(e.HPA)) {
 		kept, dropped = rival, e.HPA
 	}
-	commands := []string{e.Suggest.Plugin("hpa", "delete", dropped.Name, "-n", e.Namespace)}
 	var flags []string
+	if hpa.Min(dropped) > hpa.Min(kept) {
+		flags = append(flags, fmt.Sprint("--min=", hpa.Min(dropped)))
+	}
+	if dropped.Spec.MaxReplicas > kept.Spec.MaxReplicas {
+		flags = append(flags, fmt.Sprint("--max=", dropped.Spec.MaxReplicas))
+	}
 	for _, reading := range hpa.Readings(dropped) {
-		if !slices.Contains(hpa.MetricNames(kept), reading.Metric) {
+		if !slices.Contains(hpa.MetricNames(kept), reading.Metric) && !fromKEDA(kept) {
 			flags = append(flags, "--metric="+reading.Metric+"="+reading.Target)
 		}
 	}
-	if _, owned := keda.Owner(kept); !owned && flags != nil {
-		commands = slices.Insert(commands, 0, e.plugin("set", flags...))
+	deletion := e.Suggest.Plugin("hpa", "delete", dropped.Name, "-n", e.Namespace)
+	if flags == nil {
+		return deletion
 	}
-	return strings.Join(commands, " && ")
+	return e.Suggest.Plugin(append([]string{"hpa", "set", kept.Name, "-n", e.Namespace}, flags...)...) + " && " + deletion
 }

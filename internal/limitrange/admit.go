@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -70,8 +71,36 @@ type Violation struct {
 	Type    corev1.LimitType
 	Bound   Bound
 	Message string
-	// Remedy is a value for the bound's flag, such as cpu=2 or cpu-.
-	Remedy string
+	// Amount is what the bound would have to be for Resource, or nil if it must go.
+	Resource corev1.ResourceName
+	Amount   *resource.Quantity
+}
+
+// Remedy returns the flags that end several violations of one item at once.
+func Remedy(violations []Violation) (flags []string) {
+	// Removing a bound goes furthest.
+	further := func(a, b Violation) int {
+		switch {
+		case a.Amount == nil || b.Amount == nil:
+			return map[bool]int{true: 1, false: -1}[a.Amount == nil]
+		case a.Bound == Min:
+			return b.Amount.Cmp(*a.Amount)
+		}
+		return a.Amount.Cmp(*b.Amount)
+	}
+	for _, violation := range violations {
+		alike := slices.DeleteFunc(slices.Clone(violations), func(other Violation) bool {
+			return other.Bound != violation.Bound || other.Resource != violation.Resource
+		})
+		flag := fmt.Sprintf("--%s=%s-", violation.Bound, violation.Resource)
+		if amount := slices.MaxFunc(alike, further).Amount; amount != nil {
+			flag = fmt.Sprintf("--%s=%s=%s", violation.Bound, violation.Resource, resourcelist.Format(*amount))
+		}
+		if !slices.Contains(flags, flag) {
+			flags = append(flags, flag)
+		}
+	}
+	return flags
 }
 
 // CheckPod takes a pod that has its defaults.
@@ -112,12 +141,8 @@ type checker struct {
 
 // violation takes a nil amount where only removing the bound helps.
 func (c checker) violation(bound Bound, name corev1.ResourceName, amount *resource.Quantity, problem string) Violation {
-	remedy := string(name) + "-"
-	if amount != nil {
-		remedy = string(name) + "=" + resourcelist.Format(*amount)
-	}
 	message := fmt.Sprintf("%s, and the LimitRange %s has a %s of %s", problem, c.name, bound, resourcelist.Format((*bound.In(&c.item))[name]))
-	return Violation{Range: c.name, Type: c.item.Type, Bound: bound, Message: message, Remedy: remedy}
+	return Violation{Range: c.name, Type: c.item.Type, Bound: bound, Message: message, Resource: name, Amount: amount}
 }
 
 // defaults finds a default limit that makes the pod invalid.

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	combinations = 60
+	combinations = 90
 	// scaledTo is above most ceilings, so that a quota is what stops the pods.
 	scaledTo = 12
 )

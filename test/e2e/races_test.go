@@ -12,14 +12,23 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/test/sandbox"
 )
 
-func TestSetOnOneIsTwoRequestsAndNoChangeIsOne(t *testing.T) {
+func TestSetOnOneIsTwoRequestsUnlessABoundGoesUp(t *testing.T) {
 	u := newUser(t, quiet, 1)
 	path := "/apis/autoscaling/v2/namespaces/" + u.namespace + "/horizontalpodautoscalers/" + first
-	for _, want := range [][]string{{"GET " + path, "PATCH " + path}, {"GET " + path}} {
+	read, write, quotas := "GET "+path, "PATCH "+path, "GET /api/v1/namespaces/"+u.namespace+"/resourcequotas"
+	for _, step := range []struct {
+		flags string
+		want  []string
+	}{
+		{"--max=9 --metric=object:ingress/main/rps=2k", []string{read, write}},
+		{"--max=9 --metric=object:ingress/main/rps=2k", []string{read}},
+		{"--max=12", []string{read, quotas, write}},
+		{"--max=14 --no-checks", []string{read, write}},
+	} {
 		u.Inject()
-		u.succeeds("hpa set --max=12 --metric=object:ingress/main/rps=2k", first)
-		if got := u.Requests(); !slices.Equal(got, want) {
-			t.Errorf("got %v, want %v", got, want)
+		u.succeeds("hpa set "+step.flags, first)
+		if got := u.Requests(); !slices.Equal(got, step.want) {
+			t.Errorf("%s: got %v, want %v", step.flags, got, step.want)
 		}
 	}
 }

@@ -27,6 +27,7 @@ type workloads struct {
 	*Survey
 	namespace string
 	byType    backend.Memo[document.Type, map[string]*scene.Workload]
+	byScale   backend.Memo[document.Ref, *scene.Workload]
 }
 
 func (w *workloads) find(target autoscalingv2.CrossVersionObjectReference) (*scene.Workload, error) {
@@ -40,7 +41,8 @@ func (w *workloads) find(target autoscalingv2.CrossVersionObjectReference) (*sce
 	all, err := w.ofType(objectType)
 	switch {
 	case !slices.Contains(builtin.Scalable, objectType) && err != nil:
-		return w.throughScale(document.Ref{Type: objectType, Namespace: w.namespace, Name: target.Name})
+		ref := document.Ref{Type: objectType, Namespace: w.namespace, Name: target.Name}
+		return w.byScale.Get(ref, func() (*scene.Workload, error) { return w.throughScale(ref) })
 	case err == nil && all[target.Name] == nil:
 		return nil, scene.ErrAbsent
 	}

@@ -114,15 +114,17 @@ var capacityTable = render.Table{
 		return []string{
 			report.Name, ceilings.HPA.String(), cell(report.ReachableReplicas, report.LimitedBy), string(report.LimitedBy), ceilings.Quota.String(),
 			cell(ceilings.Volumes, capacity.Volumes), cell(ceilings.Nodes, capacity.Nodes), cell(ceilings.NodePools, capacity.NodePools),
-			rolloutCell(report.Rollout), cmp.Or(report.PodSource, "-"),
+			rolloutCell(report.Rollout, ceilings.Quota), cmp.Or(report.PodSource, "-"),
 		}, nil
 	},
 }
 
-func rolloutCell(rollout *capacity.Rollout) string {
+func rolloutCell(rollout *capacity.Rollout, quota capacity.Ceiling) string {
 	switch {
 	case rollout == nil:
 		return "-"
+	case rollout.Fits && quota == capacity.Unknown:
+		return quota.String()
 	case rollout.Fits:
 		return "fits"
 	case rollout.Stalls:

@@ -38,7 +38,8 @@ With -A it lists only the HPAs that need attention, worst first:
 
   Broken   the controller cannot act on it
   Blocked  it asks for pods that do not come
-  Limited  it works, but a max, a pause or a failing metric holds it back`,
+  Limited  it works, but a max, a pause or a failing metric holds it back
+  Unknown  its target or its pods cannot be read`,
 		Example: cli.Examples(`
 # One HPA
 $ hpa why web
@@ -70,7 +71,7 @@ func (w *why) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 		report := examiner.Examine(w.survey.Namespace(object.Namespace), autoscaler, object.Type != builtin.HPA)
-		if troubled = troubled || report.NeedsAttention; report.NeedsAttention || !w.AllNamespaces || len(args) > 0 {
+		if troubled = troubled || report.NeedsAttention; report.NeedsAttention || report.Severity == diagnosis.Unknown || !w.AllNamespaces || len(args) > 0 {
 			reports = append(reports, report)
 		} else {
 			w.warnOfUnknown(report)
