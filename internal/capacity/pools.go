@@ -133,7 +133,7 @@ func (p *Placement) grow(pool *host, missing int64, lack *Shortfall) {
 	perNode := p.perNode(pool)
 	nodes := (missing + perNode - 1) / perNode
 	ceiling := max(int64(*pool.group.Spec.Max), int64(len(pool.group.Status.Nodes))) + nodes
-	lack.Message += fmt.Sprintf("; the pool %s needs a max of %d, which is %s more", pool.name(), ceiling, nodepool.Nodes(int32(min(nodes, boundless))))
+	lack.Message += fmt.Sprintf("; the pool %s needs a max of %d, which is %s more", pool.name(), ceiling, nodepool.Nodes(int32(min(nodes, boundless)))) //nolint:gosec // It is capped.
 	switch platform := pool.group.Spec.Platform; platform {
 	case nodegroup.AKS:
 		lack.Fix = p.suggest.Plugin("nodepool", "set", pool.name(), "--provider=aks", fmt.Sprint("--max=", ceiling))

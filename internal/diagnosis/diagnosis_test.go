@@ -18,7 +18,7 @@ func none[T any]() ([]T, error) { return nil, nil }
 func TestCausesThatTheSandboxCannotShow(t *testing.T) {
 	now := time.Now()
 	seen := []autoscalingv2.HorizontalPodAutoscalerCondition{{Type: autoscalingv2.AbleToScale, Status: corev1.ConditionTrue}}
-	failing := append(seen, autoscalingv2.HorizontalPodAutoscalerCondition{Type: autoscalingv2.ScalingActive, Status: corev1.ConditionFalse})
+	failing := []autoscalingv2.HorizontalPodAutoscalerCondition{seen[0], {Type: autoscalingv2.ScalingActive, Status: corev1.ConditionFalse}}
 	for want, test := range map[string]struct {
 		conditions []autoscalingv2.HorizontalPodAutoscalerCondition
 		failure    string

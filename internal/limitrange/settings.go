@@ -13,11 +13,11 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/resourcelist"
 )
 
-// Range is a LimitRange, and Item its part for one type.
-type (
-	Range = corev1.LimitRange
-	Item  = corev1.LimitRangeItem
-)
+// Range is a LimitRange.
+type Range = corev1.LimitRange
+
+// Item is a Range's part for one type.
+type Item = corev1.LimitRangeItem
 
 // Bound is one of an item's five lists, by the name of its flag.
 type Bound string

@@ -3,11 +3,15 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"os/exec"
 	"os/signal"
+	"regexp"
+	"strings"
 	"syscall"
 	"time"
 
@@ -25,7 +29,13 @@ type scene struct {
 	hold time.Duration
 }
 
-const load = "kubectl annotate --overwrite namespace shop load/web.cpu="
+const (
+	load = "kubectl annotate --overwrite namespace shop load/web.cpu="
+	// pasteFix stands for the fix that the command before it has suggested.
+	pasteFix = ""
+)
+
+var suggestedFix = regexp.MustCompile(`(?m)^  Fix: (.*)$`)
 
 var scenes = []scene{
 	{story: "Give two of the shop's Deployments an HPA.", replicas: 2, commands: []string{
@@ -44,7 +54,7 @@ var scenes = []scene{
 	}},
 	{story: "Ask why, and paste the fix.", replicas: 10, commands: []string{
 		"kubectl autoscale-plus hpa why web",
-		"kubectl autoscale-plus quota set compute -n shop --hard=requests.cpu=1400m",
+		pasteFix,
 		"kubectl rollout status deploy/web --timeout=60s | tail -1",
 		"kubectl autoscale-plus hpa why web",
 		"kubectl autoscale-plus quota delete compute",
@@ -90,10 +100,8 @@ func run() error {
 		}
 	}
 	fmt.Println("\n# The same verbs work on the machines underneath. Here, Cluster API's controllers are a stand-in.")
-	for _, line := range machines {
-		if err := typeIn(ctx, shop, line); err != nil {
-			return err
-		}
+	if err := typeIn(ctx, shop, machines...); err != nil {
+		return err
 	}
 	fmt.Println("\n# That was a real control plane. `make sandbox` keeps one up for you to try.")
 	return nil
@@ -101,10 +109,8 @@ func run() error {
 
 func play(ctx context.Context, shop *sandbox.Shop, next scene) error {
 	fmt.Printf("\n# %s\n", next.story)
-	for _, line := range next.commands {
-		if err := typeIn(ctx, shop, line); err != nil {
-			return err
-		}
+	if err := typeIn(ctx, shop, next.commands...); err != nil {
+		return err
 	}
 	time.Sleep(next.hold)
 	if err := sandbox.Eventually(ctx, time.Minute, func() error { return settled(ctx, shop, next.replicas) }); err != nil {
@@ -115,11 +121,24 @@ func play(ctx context.Context, shop *sandbox.Shop, next scene) error {
 	return typeIn(ctx, shop, "kubectl autoscale-plus hpa get")
 }
 
-func typeIn(ctx context.Context, shop *sandbox.Shop, line string) error {
-	fmt.Println("$ " + line)
-	command := exec.CommandContext(ctx, "sh", "-c", line)
-	command.Env, command.Stdout, command.Stderr = sandbox.UserEnv(shop.Toolbox, shop.Dir, shop.Kubeconfig), os.Stdout, os.Stdout
-	return command.Run()
+func typeIn(ctx context.Context, shop *sandbox.Shop, lines ...string) error {
+	var output strings.Builder
+	for _, line := range lines {
+		if line == pasteFix {
+			fix := suggestedFix.FindStringSubmatch(output.String())
+			if fix == nil {
+				return errors.New("no fix was suggested")
+			}
+			line = fix[1]
+		}
+		fmt.Println("$ " + line)
+		command, screen := exec.CommandContext(ctx, "sh", "-c", line), io.MultiWriter(os.Stdout, &output)
+		command.Env, command.Stdout, command.Stderr = sandbox.UserEnv(shop.Toolbox, shop.Dir, shop.Kubeconfig), screen, screen
+		if err := command.Run(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func settled(ctx context.Context, shop *sandbox.Shop, replicas int32) error {
