@@ -74,6 +74,8 @@ func (e *examination) explainCalm() string {
 		return fmt.Sprintf("it is at its min of %d, and the load needs no more", hpa.Min(e.HPA))
 	case ptr.Deref(e.report.Replicas.Ready, current) < current:
 		return fmt.Sprintf("%d of its %d pods are not ready yet, and nothing says that they are stuck", current-*e.report.Replicas.Ready, current)
+	case proposal > current && current >= e.Spec.MaxReplicas:
+		return fmt.Sprintf("it is at its max of %d, which was enough at the controller's last pass; the readings may be older than some pods", current)
 	case proposal != current:
 		return asks + ", which the controller's next pass should act on"
 	default:

@@ -29,10 +29,11 @@ func newCloudUser(t *testing.T, standIn *proxy.Proxy, where, credentials []strin
 	u.check(err)
 	u.env = append(append(sandbox.UserEnv(toolbox, u.home, filepath.Join(u.home, "absent")), trust), credentials...)
 	t.Cleanup(func() {
-		seen := u.history()
+		texts := []string{u.history()}
 		for _, run := range u.runs {
-			seen += run.output()
+			texts = append(texts, run.output())
 		}
+		seen := strings.Join(texts, "\n")
 		for _, secret := range secrets {
 			if index := strings.Index(seen, secret); index >= 0 {
 				t.Errorf("a secret has leaked: %s", seen[max(0, index-200):index+len(secret)])
