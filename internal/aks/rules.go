@@ -83,7 +83,7 @@ func (p *Pool) weighResize(before, after nodepool.Size) impact.Impact {
 	}
 	result := nodepool.Consequences(before, after, removal)
 	switch bounds := after.Bounds; {
-	case bounds == nil:
+	case bounds == nil || (p.Status.Count == nil && before.Bounds != nil):
 	case after.Count < bounds.Min:
 		result.Warnf("it has %s, below the new min; the autoscaler will grow it to %d", nodepool.Nodes(after.Count), bounds.Min)
 	case after.Count > bounds.Max:

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/keyvalue"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/nodepool"
 )
@@ -75,7 +77,8 @@ func (p *Pool) resize(resize nodepool.Resize) error {
 	if current.Bounds == nil && resize.Autoscaling == nil && resize.MovesBounds() {
 		return errAutoscalerOff
 	}
-	if p.Status.Count == nil && (resize.Count == nil || resize.Count.Relative()) {
+	onlyBounds := current.Bounds != nil && resize.Count == nil && ptr.Deref(resize.Autoscaling, true)
+	if cmp.Or(p.Spec.Count, p.Status.Count) == nil && !onlyBounds && (resize.Count == nil || resize.Count.Relative()) {
 		return errors.New("its count is unknown, since Azure did not give it; name one with --count")
 	}
 	wanted, err := resize.Apply(current)
@@ -122,8 +125,7 @@ func (s *Settings) applyOthers(pool *Pool) error {
 
 // checkFixed lets a create-only flag pass that names the value which the pool has.
 func (s *Settings) checkFixed(current Fixed) error {
-	current.ScaleSetPriority, current.EnableNodePublicIP = cmp.Or(current.ScaleSetPriority, Regular), cmp.Or(current.EnableNodePublicIP, new(bool))
-	have := current.values()
+	have := current.withDefaults().values()
 	for i, given := range s.Fixed.values() {
 		if given.text != "" && !strings.EqualFold(given.text, have[i].text) {
 			return fmt.Errorf("--%s (%s) is fixed when a pool is created, and this one has %s; create a new pool instead",

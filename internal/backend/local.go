@@ -18,16 +18,21 @@ type Patched[P any] struct {
 	Object   P
 }
 
-// PatchedAs does for a cloud what an API server does with a patch. A failed guard is Stale.
-func PatchedAs[T any, P document.Object[T]](live *document.Document, operations patch.Patch) (current P, wanted Patched[P], err error) {
+// PatchedDocument does for a cloud what an API server does with a patch. A failed guard is Stale.
+func PatchedDocument(live *document.Document, operations patch.Patch) (*document.Document, error) {
 	raw, err := live.JSON()
 	if err != nil {
-		return nil, wanted, err
+		return nil, err
 	}
 	if raw, err = operations.Apply(raw); err != nil {
-		return nil, wanted, Failure(Stale, "was changed in the meantime")
+		return nil, Failure(Stale, "was changed in the meantime")
 	}
-	if wanted.Document, err = document.FromJSON(live.Type, raw); err != nil {
+	return document.FromJSON(live.Type, raw)
+}
+
+// PatchedAs is PatchedDocument with both sides decoded.
+func PatchedAs[T any, P document.Object[T]](live *document.Document, operations patch.Patch) (current P, wanted Patched[P], err error) {
+	if wanted.Document, err = PatchedDocument(live, operations); err != nil {
 		return nil, wanted, err
 	}
 	if wanted.Object, err = document.Decode[T, P](wanted.Document); err != nil {

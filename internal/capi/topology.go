@@ -89,20 +89,21 @@ func (s Surroundings) Restores(current, wanted *Cluster) (notes []string, grown 
 	return notes, grown
 }
 
-// Touched returns what the fields of a Cluster are about.
-func Touched(fields []patch.Field) (controlPlane bool, pools []EntryKey) {
+// Touched returns what the fields of a Cluster are about, and for each pool whether it goes.
+func Touched(fields []patch.Field) (controlPlane bool, pools map[EntryKey]bool) {
+	pools = map[EntryKey]bool{}
 	for _, field := range fields {
 		path := field.Path
-		controlPlane = controlPlane || path.Within(topologyPath.Key("controlPlane"))
+		controlPlane = controlPlane || path.Within(topologyPath.Key("controlPlane")) || path.Within(topologyPath.Key("version"))
 		if depth := len(workersPath); path.Within(workersPath) && len(path) > depth+1 {
 			key := EntryKey{Kind: MachineDeploymentType.Kind, Name: path[depth+1].Name}
 			if path[depth].Name == "machinePools" {
 				key.Kind = MachinePoolType.Kind
 			}
-			pools = append(pools, key)
+			pools[key] = len(path) == depth+2 && field.After == nil
 		}
 	}
-	return controlPlane, slices.Compact(pools)
+	return controlPlane, pools
 }
 
 // FilledIn recognises what webhooks and controllers add to a new Cluster.
@@ -203,4 +204,32 @@ func SetVersion(field *string, version string) {
 	if version != "" && !sameVersion(*field, version) {
 		*field = version
 	}
+}
+
+// MadeByTopology reports whether a Cluster's topology would revert an edit of the object.
+func MadeByTopology(object metav1.Object) bool {
+	_, owned := object.GetLabels()[ownedLabel]
+	return owned
+}
+
+// AdjustDeclared does for a file what the flags do by themselves: an entry that gains
+// bounds gives up its count. current is nil for a new Cluster.
+func AdjustDeclared(current, wanted *Cluster) error {
+	for _, key := range wanted.EntryKeys() {
+		before, after := current.Entry(key), wanted.Entry(key)
+		bounds := boundsIn(after.Metadata.Annotations)
+		if bounds == nil {
+			continue
+		}
+		if before != nil && !before.HasBounds() && ptr.Equal(before.Replicas, after.Replicas) {
+			after.Replicas = nil
+		}
+		if after.Replicas != nil {
+			return fmt.Errorf("the pool %s would have both replicas and autoscaler bounds; set those that should go to null", key.Name)
+		}
+		if err := bounds.Check(); err != nil {
+			return fmt.Errorf("the pool %s: %w", key.Name, err)
+		}
+	}
+	return nil
 }

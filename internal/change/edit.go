@@ -28,7 +28,7 @@ type Proposal struct {
 	// leftOut is the part of an undo that cannot be done.
 	leftOut error
 	// exact replaces the typed diff, which would lose unknown fields of a value
-	// that an undo restores.
+	// that an undo restores or a file declares.
 	exact []patch.Field
 }
 

@@ -34,11 +34,18 @@ type Kind struct {
 	Filled func(difference patch.Field) bool
 	// FollowUp checks that a write had its effect. It may return a task to finish the job.
 	FollowUp func(ctx context.Context, result *Result) (next *Task, warnings []string)
-	// Finished returns the probe for a step of an undo, or nil. Commands bring their own.
+	// Finished returns the probe for a step of an undo or an apply, or nil. Other commands bring their own.
 	Finished func(step *Step) Probe
 	// Discard takes the place of a delete where that only marks the object.
 	Discard Edit
 
+	// Stage is its turn among the kinds of one change.
+	Stage Stage
+	// Needs holds an object back when the write of another, in an earlier stage, has failed.
+	Needs func(own, other document.Ref) bool
+
+	// Partial is for a kind whose Go type has only some of its fields.
+	Partial bool
 	// Controlled is for objects that always have a controller, which leaves edits alone.
 	Controlled bool
 	// Fleeting is for objects that a change is meant to do away with, so that an

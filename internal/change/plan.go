@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -34,7 +35,10 @@ type Step struct {
 	after *Step
 	// created is what a create sends, and expected is that with the server's defaults.
 	created, expected *document.Document
-	owner             *owner.Owner
+	// rehearsed is the server's answer to a dry run.
+	rehearsed *document.Document
+	owner     *owner.Owner
+	stage     Stage
 }
 
 // Planner works out steps, and writes nothing.
@@ -45,31 +49,43 @@ type Planner struct {
 	ForPreview bool
 }
 
-// Plan returns the steps of each request, in order.
+// Plan returns the steps of each request, in order within each stage.
 func (p Planner) Plan(ctx context.Context, requests []Request) []*Step {
+	slices.SortStableFunc(requests, func(a, b Request) int { return cmp.Compare(a.Stage, b.Stage) })
 	chains := make([][]*Step, len(requests))
-	inParallel(len(requests), p.Concurrency, func(i int) {
-		task, err := requests[i].Prepare(ctx)
-		if err != nil {
-			ref := requests[i].Ref
-			if task.Ref.ClusterScoped {
-				ref.Namespace = ""
-			}
-			chains[i] = []*Step{{Task: Task{Ref: ref}, Err: err}}
-			return
-		}
-		chains[i] = p.planChain(ctx, task)
+	byStage(requests, func(request Request) Stage { return request.Stage }, func(from, to int) {
+		inParallel(to-from, p.Concurrency, func(i int) { chains[from+i] = p.planRequest(ctx, requests[from+i]) })
 	})
 	steps := slices.Concat(chains...)
-	written := make(map[document.Ref][]*Step, len(steps))
+	type object struct {
+		document.Ref
+		place string
+	}
+	written := make(map[object][]*Step, len(steps))
 	for _, step := range steps {
 		if step.Action == "" || step.Ref.Name == "" || step.Backend == nil {
 			continue
 		}
-		if slices.ContainsFunc(written[step.Ref], step.overlaps) {
+		key := object{step.Ref, step.Backend.Location().Endpoint}
+		if slices.ContainsFunc(written[key], step.overlaps) {
 			step.Action, step.Err = "", errors.New("would be written twice by this command; choose each object once")
 		}
-		written[step.Ref] = append(written[step.Ref], step)
+		written[key] = append(written[key], step)
+	}
+	return steps
+}
+
+func (p Planner) planRequest(ctx context.Context, request Request) []*Step {
+	task, err := request.Prepare(ctx)
+	if err != nil {
+		if task.Ref.ClusterScoped && !request.Ref.ClusterScoped {
+			request.Ref.Namespace = ""
+		}
+		return []*Step{{Task: Task{Ref: request.Ref}, Err: task.placed(err)}}
+	}
+	steps := p.planChain(ctx, task)
+	for _, step := range steps {
+		step.stage = request.Stage
 	}
 	return steps
 }
@@ -132,9 +148,9 @@ func (t Task) plan(ctx context.Context) *Step {
 	defer t.Current.Shrink()
 	step := &Step{Task: t, Patch: patch.Patch{}}
 	if err := step.fill(ctx); err != nil {
-		return &Step{Task: t, Err: err}
+		return &Step{Task: t, Err: t.placed(err)}
 	}
-	if t.Restoring && step.Action != "" && t.Kind.Finished != nil {
+	if (t.Restoring || t.Source != "") && step.Action != "" && t.Kind.Finished != nil {
 		step.Finished = t.Kind.Finished(step)
 	}
 	return step
@@ -189,6 +205,11 @@ func (s *Step) compare(proposal Proposal, verdict verdict) error {
 	if s.Backend != nil && !slices.Equal(verdict.wanted, verdict.predicted) {
 		s.Fields = schema.Diff(verdict.current, verdict.predicted)
 	}
+	if proposal.exact != nil {
+		if sent = proposal.exact; s.Kind.Partial {
+			s.Fields, verdict.predicted = slices.Clone(sent), jsonOf(proposal.Wanted)
+		}
+	}
 	if s.Current == nil {
 		return s.planCreate(proposal.Wanted, verdict.predicted)
 	}
@@ -198,13 +219,6 @@ func (s *Step) compare(proposal Proposal, verdict verdict) error {
 	live, err := s.Current.JSON()
 	if err != nil {
 		return err
-	}
-	if proposal.exact != nil {
-		sent = proposal.exact
-		if schema.Sparse {
-			// Such a kind's Go type holds only some fields of a list item that comes back.
-			s.Fields = slices.Clone(sent)
-		}
 	}
 	s.Action, s.Patch = history.Update, schema.Build(live, sent, proposal.Reads)
 	// History must hold what the server had, unknown fields included.

@@ -82,7 +82,7 @@ func (r reversal) restore(live *document.Document) (Proposal, error) {
 	if err != nil {
 		return Proposal{}, err
 	}
-	patched, err := r.kind.Schema.Build(jsonOf(live), restored, nil).Apply(jsonOf(live))
+	patched, err := r.kind.Schema.Set(jsonOf(live), restored)
 	if err != nil {
 		return Proposal{}, err
 	}

@@ -65,28 +65,46 @@ func (s Sender) Send(ctx context.Context, steps []*Step) []*Result {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var failuresInARow atomic.Int32
-	results := make([]*Result, len(steps))
-	chains := chainsOf(steps)
-	inParallel(len(chains), s.Concurrency, func(n int) {
-		first, end := chains[n][0], chains[n][1]
-		for i := first; i < end; i++ {
-			if i > first && !results[i-1].Succeeded() {
-				results[i] = s.settle(steps[i], &Result{Step: steps[i], Outcome: history.NotSent, Failure: errBlocked})
-				continue
-			}
-			results[i] = s.deliver(ctx, steps[i])
-			if !transient(results[i].Failure) {
-				failuresInARow.Store(0)
-			} else if failuresInARow.Add(1) >= outageAfter {
-				stop(ErrOutage)
-			}
+	watchForOutage := func(result *Result) {
+		if !transient(result.Failure) {
+			failuresInARow.Store(0)
+		} else if failuresInARow.Add(1) >= outageAfter {
+			stop(ErrOutage)
 		}
-		if last := results[end-1]; !s.DryRun && !last.Succeeded() && !last.Outcome.MayHaveLanded() {
-			for i := first; i < end-1; i++ {
-				results[i] = s.takeBack(context.WithoutCancel(ctx), steps[i], results[i])
+	}
+	results := make([]*Result, len(steps))
+	var failed []document.Ref
+	byStage(steps, func(step *Step) Stage { return step.stage }, func(from, to int) {
+		chains := chainsOf(steps[from:to])
+		inParallel(len(chains), s.Concurrency, func(n int) {
+			first, end := from+chains[n][0], from+chains[n][1]
+			copy(results[first:], s.sendChain(ctx, steps[first:end], failed, watchForOutage))
+		})
+		for _, result := range results[from:to] {
+			if !result.Succeeded() {
+				failed = append(failed, result.Ref)
 			}
 		}
 	})
+	return results
+}
+
+// sendChain takes the objects whose writes have failed in earlier stages.
+func (s Sender) sendChain(ctx context.Context, steps []*Step, failed []document.Ref, observe func(*Result)) []*Result {
+	results := make([]*Result, len(steps))
+	for i, step := range steps {
+		if (i > 0 && !results[i-1].Succeeded()) || (ctx.Err() == nil && step.lacks(failed)) {
+			results[i] = s.settle(step, &Result{Step: step, Outcome: history.NotSent, Failure: errBlocked})
+			continue
+		}
+		results[i] = s.deliver(ctx, step)
+		observe(results[i])
+	}
+	if last := results[len(steps)-1]; !s.DryRun && !last.Succeeded() && !last.Outcome.MayHaveLanded() {
+		for i := range len(steps) - 1 {
+			results[i] = s.takeBack(context.WithoutCancel(ctx), steps[i], results[i])
+		}
+	}
 	return results
 }
 

@@ -2,6 +2,7 @@ package change
 
 import (
 	"context"
+	"fmt"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -25,6 +26,8 @@ type Task struct {
 	Finished Probe
 	// Restoring is set when the task brings back an earlier state.
 	Restoring bool
+	// Source is the file and document that ask for the task, if any do.
+	Source string
 	// Forced and Awaited are an undo's --force and --wait.
 	Forced, Awaited bool
 	// Verb, which is optional, is what to call the write once done, such as "paused".
@@ -55,6 +58,13 @@ func (t *Task) Introduce(ctx context.Context, object *document.Document, taken e
 	return err
 }
 
+func (t *Task) placed(err error) error {
+	if t.Source == "" {
+		return err
+	}
+	return fmt.Errorf("%w (%s)", err, t.Source)
+}
+
 // InOrder links tasks by Then, and returns the first.
 func InOrder(tasks ...Task) Task {
 	for i := len(tasks) - 2; i >= 0; i-- {
@@ -67,5 +77,6 @@ func InOrder(tasks ...Task) Task {
 // may return a task for one of them.
 type Request struct {
 	Ref     document.Ref
+	Stage   Stage
 	Prepare func(ctx context.Context) (Task, error)
 }

@@ -24,7 +24,7 @@ type Undo struct {
 	Wait  bool
 	Kinds []*Kind
 	// Connect returns the backend that the user's flags lead to in place of a recorded one.
-	Connect func(recorded backend.Location) (backend.Backend, error)
+	Connect func(ctx context.Context, recorded backend.Location) (backend.Backend, error)
 }
 
 // Requests returns what reverts each object, once it is sure of the place.
@@ -50,7 +50,7 @@ func (u Undo) Requests(ctx context.Context) ([]Request, error) {
 		if reversal.kind == nil {
 			return nil, fmt.Errorf("change %d touches a %s, which this release does not know; upgrade the plugin", u.Entry.ID, item.Object.Kind)
 		}
-		requests[i] = Request{Ref: item.Object, Prepare: func(context.Context) (Task, error) {
+		requests[i] = Request{Ref: item.Object, Stage: undoStage(reversal.kind, item.Action), Prepare: func(context.Context) (Task, error) {
 			live, err := read(item)
 			return Task{
 				Kind: reversal.kind, Backend: backends[item.Place], Ref: item.Object, Current: live,
@@ -62,7 +62,7 @@ func (u Undo) Requests(ctx context.Context) ([]Request, error) {
 }
 
 func (u Undo) connect(ctx context.Context, place history.Place) (backend.Backend, error) {
-	connected, err := u.Connect(place.Location)
+	connected, err := u.Connect(ctx, place.Location)
 	if err != nil {
 		return nil, err
 	}

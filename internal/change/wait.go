@@ -76,3 +76,18 @@ func (w *Waited) poll(ctx context.Context) {
 		w.Failure, w.over = err, true
 	}
 }
+
+// AllOf returns the probe that is done when each of these is, or nil for none.
+func AllOf(probes []Probe) Probe {
+	if len(probes) == 0 {
+		return nil
+	}
+	return func(ctx context.Context, stored *document.Document) (done bool, status string, err error) {
+		for _, probe := range probes {
+			if done, status, err = probe(ctx, stored); !done || err != nil {
+				break
+			}
+		}
+		return done, status, err
+	}
+}

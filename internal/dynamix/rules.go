@@ -43,6 +43,10 @@ func WeighCluster(current, wanted *Cluster) (result impact.Impact, err error) {
 	if current == nil {
 		return result, wanted.checkNew()
 	}
+	if current.UID == "" {
+		// An exported document has no state to judge by.
+		return result, controlplane.CheckReplicas(wanted.Spec.Masters.Count, true)
+	}
 	if err := current.Status.checkWritable(); err != nil {
 		return result, err
 	}

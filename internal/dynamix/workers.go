@@ -21,19 +21,22 @@ const shortestGroupName = 3
 // nodes, and its UID is CLUSTER/GROUP in the platform's IDs.
 type WorkerGroup struct {
 	metav1.ObjectMeta `json:"metadata"`
-	Spec              struct {
-		ClusterID uint64 `json:"k8sId,omitempty"`
-		Machines
-		Taints []string `json:"taints,omitempty"`
-		// Storage and UserData are never given back. UserData may hold secrets.
-		Storage  Storage `json:"storage,omitzero"`
-		UserData string  `json:"userData,omitempty"`
-	} `json:"spec"`
-	Status struct {
+	Spec              WorkerGroupSpec `json:"spec"`
+	Status            struct {
 		Cluster      string    `json:"cluster,omitempty"`
 		ClusterState State     `json:"clusterState,omitzero"`
 		Workers      []Compute `json:"workers,omitempty"`
 	} `json:"status,omitzero"`
+}
+
+// WorkerGroupSpec is what a person can set.
+type WorkerGroupSpec struct {
+	ClusterID uint64 `json:"k8sId,omitempty"`
+	Machines
+	Taints []string `json:"taints,omitempty"`
+	// Storage and UserData are never given back. UserData may hold secrets.
+	Storage  Storage `json:"storage,omitzero"`
+	UserData string  `json:"userData,omitempty"`
 }
 
 // DeepCopy implements change.Object.
@@ -91,7 +94,7 @@ func WeighWorkerGroup(current, wanted *WorkerGroup) (result impact.Impact, err e
 		result.Irreversible = "its nodes and their disks are destroyed; `undo --force` can only make a new group, without its user data and storage settings"
 		result.Notef("%s will be deleted", nodepool.Nodes(current.Spec.Count))
 		result.Warnf(undrained)
-	case wanted.Spec.Count == current.Spec.Count:
+	case wanted.Spec.Count == current.Spec.Count, current.UID == "":
 		return result, nil
 	case wanted.Spec.Count < current.Spec.Count && len(current.Status.Workers) != int(current.Spec.Count):
 		return result, fmt.Errorf("the platform counts %d workers but lists %d, so it is unclear which to remove", current.Spec.Count, len(current.Status.Workers))

@@ -169,3 +169,22 @@ func TestVersion1WithMachines(t *testing.T) {
 		t.Errorf("got:\n%s", strings.Join(got, "\n"))
 	}
 }
+
+// Nor those in testdata/v1-aws.
+func TestVersion1WithAWS(t *testing.T) {
+	entry, err := Store{Dir: "testdata/v1-aws"}.Load(5)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := []string{entry.Places[0].Endpoint}
+	for _, item := range entry.Items {
+		got = append(got, fmt.Sprint(item.Action, " ", item.Object.Kind, " ", item.Object, " ", item.Outcome))
+	}
+	want := []string{
+		"aws://123456789012/eu-west-1", "delete AWSScalingPolicy service/shop/web/cpu applied",
+		"delete AWSScalingPolicy service/shop/web/up applied", "delete AWSScalableTarget service/shop/web applied",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got:\n%s", strings.Join(got, "\n"))
+	}
+}

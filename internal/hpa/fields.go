@@ -18,7 +18,7 @@ var metricsPath = patch.Spec.Key("metrics")
 var BoundsPaths = []patch.Path{patch.Spec.Key("minReplicas"), patch.Spec.Key("maxReplicas")}
 
 // Schema keys metrics by their identity.
-var Schema = patch.Schema{Lists: []patch.KeyedList{{
+var Schema = patch.Schema{Quantities: []string{"value", "averageValue", "tolerance"}, Lists: []patch.KeyedList{{
 	Path: metricsPath,
 	Identity: func(item json.RawMessage) string {
 		identity, _ := spellAs(item, func(spec autoscalingv2.MetricSpec) string {

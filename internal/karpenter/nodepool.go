@@ -27,7 +27,7 @@ var (
 	// Type is that of a NodePool.
 	Type = document.Type{Group: "karpenter.sh", Version: "v1", Kind: "NodePool", Resource: "nodepools", ClusterScoped: true}
 	// Schema makes each limit a field of its own.
-	Schema = patch.Schema{Sparse: true}
+	Schema = patch.Schema{Sparse: true, Quantities: []string{"limits"}}
 )
 
 // NodePool has the fields that the plugin reads or writes.

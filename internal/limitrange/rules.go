@@ -15,7 +15,7 @@ import (
 )
 
 // Schema finds an item by its type, and makes each amount a field of its own.
-var Schema = patch.Schema{Sparse: true, Lists: []patch.KeyedList{patch.ListByKey(patch.Spec.Key("limits"), "type")}}
+var Schema = patch.Schema{Sparse: true, Quantities: []string{"limits"}, Lists: []patch.KeyedList{patch.ListByKey(patch.Spec.Key("limits"), "type")}}
 
 // FillIn does what the server does on every write.
 func FillIn(limits *Range) { fillIn(limits) }

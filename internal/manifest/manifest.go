@@ -2,6 +2,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,18 +10,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/yaml"
-	kjson "sigs.k8s.io/json"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 )
+
+const stdinPath = "-"
 
 // Object is one document of a file, or one item of a list.
 type Object struct {
@@ -29,6 +28,13 @@ type Object struct {
 	schema.GroupVersionKind
 	Namespace, Name string
 	JSON            []byte
+	// AsWritten is the JSON before a conversion to a newer version, and else nil.
+	AsWritten []byte
+
+	part *part
+	// pointer leads to the item of a list.
+	pointer string
+	flaw    error
 }
 
 // Is reports whether the object has a type, in any version. The group extensions
@@ -41,12 +47,19 @@ func (o Object) Is(objectType document.Type) bool {
 // without a kind, such as the banner that Helm prints, has an empty Kind.
 func Read(paths []string, recursive bool, stdin io.Reader) ([]Object, error) {
 	var objects []Object
+	seen := map[string]bool{}
 	for _, path := range paths {
 		files, err := expand(path, recursive)
 		if err != nil {
 			return nil, err
 		}
 		for _, file := range files {
+			// A folder and a file in it, or a link, may lead to one file twice.
+			identity := resolve(file)
+			if seen[identity] {
+				continue
+			}
+			seen[identity] = true
 			found, err := readFile(file, stdin)
 			if err != nil {
 				return nil, err
@@ -58,7 +71,7 @@ func Read(paths []string, recursive bool, stdin io.Reader) ([]Object, error) {
 }
 
 func expand(root string, recursive bool) ([]string, error) {
-	if info, err := os.Stat(root); root == "-" || err != nil || !info.IsDir() {
+	if info, err := os.Stat(root); root == stdinPath || err != nil || !info.IsDir() {
 		return []string{root}, nil //nolint:nilerr // Opening it gives the better message.
 	}
 	var files []string
@@ -68,7 +81,7 @@ func expand(root string, recursive bool) ([]string, error) {
 			return fmt.Errorf("%s: %w", root, err)
 		case entry.IsDir() && path != "." && !recursive:
 			return fs.SkipDir
-		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path)):
+		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
 			files = append(files, filepath.Join(root, path))
 		}
 		return nil
@@ -76,77 +89,102 @@ func expand(root string, recursive bool) ([]string, error) {
 	return files, err
 }
 
-func readFile(path string, stdin io.Reader) ([]Object, error) {
-	if path == "-" {
-		return decode("stdin", stdin)
-	}
-	file, err := os.Open(path) //nolint:gosec // The user named it.
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return decode(path, file)
+func resolve(path string) string {
+	linked, _ := filepath.EvalSymlinks(path)
+	absolute, _ := filepath.Abs(cmp.Or(linked, path))
+	return cmp.Or(absolute, path)
 }
 
-func decode(name string, source io.Reader) ([]Object, error) {
-	const sniffedBytes = 4096
-	text := transform.NewReader(source, unicode.BOMOverride(transform.Nop))
-	decoder := yaml.NewYAMLOrJSONDecoder(text, sniffedBytes)
+func readFile(path string, source io.Reader) ([]Object, error) {
+	name := "stdin"
+	if path != stdinPath {
+		opened, err := os.Open(path) //nolint:gosec // The user named it.
+		if err != nil {
+			return nil, err
+		}
+		defer opened.Close()
+		name, source = path, opened
+	}
+	loaded, err := load(path, source, largestFileMiB)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
 	var objects []Object
-	for number := 1; ; number++ {
+	number := 1
+	for _, part := range loaded.split() {
 		place := fmt.Sprintf("%s, document %d", name, number)
-		var document runtime.RawExtension
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			return objects, nil
-		}
-		if err == nil && len(document.Raw) > 0 {
-			objects, err = flatten(objects, place, document.Raw, metav1.TypeMeta{})
-		}
+		content, err := part.parse()
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", place, err)
 		}
+		if string(content.json) == "null" {
+			continue
+		}
+		if objects, err = flatten(objects, Object{Source: place, JSON: content.json, part: part, flaw: content.flaw}); err != nil {
+			return nil, err
+		}
+		number++
 	}
+	return objects, nil
 }
 
-// flatten gives implied to the items of a typed list, which leave out their kind.
-func flatten(objects []Object, place string, raw []byte, implied metav1.TypeMeta) ([]Object, error) {
-	head := struct {
-		metav1.TypeMeta `json:",inline"`
-		Metadata        struct {
-			Namespace string `json:"namespace"`
-			Name      string `json:"name"`
-		} `json:"metadata"`
-	}{TypeMeta: implied}
-	if raw[0] != '{' {
-		return nil, errors.New("expected an object with apiVersion and kind")
+// flatten gives a typed list's kind to its items, which leave theirs out.
+func flatten(objects []Object, object Object) ([]Object, error) {
+	if err := object.readHead(); err != nil {
+		return nil, fmt.Errorf("%s: %w", object.Source, err)
 	}
-	if err := kjson.UnmarshalCaseSensitivePreserveInts(raw, &head); err != nil {
-		return nil, err
+	itemKind, isList := strings.CutSuffix(object.Kind, "List")
+	items := gjson.GetBytes(object.JSON, "items")
+	if !isList || (!items.Exists() && itemKind != "") {
+		return append(objects, object), nil
 	}
-	itemKind, isList := strings.CutSuffix(head.Kind, "List")
-	if !isList {
-		return append(objects, Object{place, head.GroupVersionKind(), head.Metadata.Namespace, head.Metadata.Name, raw}), nil
+	if !items.IsArray() && items.Raw != "null" {
+		return nil, fmt.Errorf("%s: a List needs a list in its field items", object.Source)
 	}
-	var list metav1.List
-	err := kjson.UnmarshalCaseSensitivePreserveInts(raw, &list)
-	for i := 0; err == nil && i < len(list.Items); i++ {
-		if item := list.Items[i].Raw; len(item) > 0 {
-			objects, err = flatten(objects, fmt.Sprintf("%s, item %d", place, i+1), item, metav1.TypeMeta{APIVersion: head.APIVersion, Kind: itemKind})
+	for i, raw := range items.Array() {
+		if raw.Type == gjson.Null {
+			continue
+		}
+		item := object
+		item.Source, item.pointer, item.JSON = fmt.Sprintf("%s, item %d", object.Source, i+1), object.pointer+"/items/"+strconv.Itoa(i), []byte(raw.Raw)
+		if item.Kind = itemKind; itemKind == "" {
+			item.GroupVersionKind = schema.GroupVersionKind{}
+		}
+		var err error
+		if objects, err = flatten(objects, item); err != nil {
+			return nil, err
 		}
 	}
-	return objects, err
+	return objects, nil
 }
 
-// Check decodes the object into its Go type, and fails on a field that the type
-// lacks, which an edit would otherwise pass over in silence.
-func Check[T any](object Object) error {
-	unknown, err := kjson.UnmarshalStrict(object.JSON, new(T))
-	if err == nil && len(unknown) > 0 {
-		err = unknown[0]
+func (o *Object) readHead() error {
+	root := gjson.ParseBytes(o.JSON)
+	if !root.IsObject() {
+		return errors.New("expected an object with apiVersion and kind")
 	}
-	if err != nil {
-		return fmt.Errorf("%s: not a valid %s %s: %w", object.Source, object.GroupVersion(), object.Kind, err)
+	var texts []string
+	for _, field := range []string{"apiVersion", "kind", "metadata.namespace", "metadata.name"} {
+		value := root.Get(field)
+		if value.Type != gjson.String && value.Type != gjson.Null {
+			return fmt.Errorf("%s must be a string; put it in quotes", field)
+		}
+		texts = append(texts, strings.Clone(value.Str))
 	}
+	o.GroupVersionKind = schema.FromAPIVersionAndKind(cmp.Or(texts[0], o.GroupVersion().String()), cmp.Or(texts[1], o.Kind))
+	o.Namespace, o.Name = texts[2], texts[3]
 	return nil
+}
+
+// Rewritten returns the object as it would be read if its file held this JSON.
+func (o Object) Rewritten(json []byte) Object {
+	o.JSON, o.AsWritten = json, nil
+	// The head is that of a document which has been read before.
+	_ = o.readHead()
+	return o
+}
+
+// Annotation returns the value of one, or nothing.
+func (o Object) Annotation(key string) string {
+	return gjson.GetBytes(o.JSON, "metadata.annotations."+gjson.Escape(key)).String()
 }

@@ -80,6 +80,11 @@ func (s Schema) Build(live []byte, fields []Field, reads []Path) Patch {
 	return append(b.tests, b.writes...)
 }
 
+// Set returns the document with each field at its After value.
+func (s Schema) Set(document []byte, fields []Field) ([]byte, error) {
+	return s.Build(document, fields, nil).Apply(document)
+}
+
 type builder struct {
 	schema        Schema
 	live          gjson.Result
@@ -142,7 +147,7 @@ func (b *builder) set(path Path, value json.RawMessage) {
 	b.guard(path)
 	exists := !absent(b.at(path))
 	switch {
-	case exists && value == nil:
+	case value == nil && b.at(path).Exists():
 		b.write("remove", b.pointer(path), nil)
 	case exists:
 		b.write("replace", b.pointer(path), value)

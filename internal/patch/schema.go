@@ -25,6 +25,8 @@ type Schema struct {
 	// none, or is invalid. Objects are then compared key by key even when they come
 	// or go, and are removed with their last member.
 	Sparse bool
+	// Quantities are the keys in a spec under which Merge compares values as quantities.
+	Quantities []string
 }
 
 // KeyedList is a list whose items are added, replaced and removed one by one.
@@ -100,6 +102,11 @@ func (l KeyedList) members(list gjson.Result) members {
 // Lookup returns the value at path, or nil when there is none.
 func (s Schema) Lookup(document []byte, path Path) json.RawMessage {
 	return rawValue(s.lookup(gjson.ParseBytes(document), path))
+}
+
+// IsNull reports whether the document spells out a null at path.
+func (s Schema) IsNull(document []byte, path Path) bool {
+	return s.lookup(gjson.ParseBytes(document), path).Raw == "null"
 }
 
 func (s Schema) lookup(value gjson.Result, path Path) gjson.Result {

@@ -16,7 +16,7 @@ import (
 )
 
 // Schema makes each resource a field of its own.
-var Schema = patch.Schema{Sparse: true}
+var Schema = patch.Schema{Sparse: true, Quantities: []string{"hard"}}
 
 var (
 	computeNames = []corev1.ResourceName{"cpu", "memory", "requests.cpu", "requests.memory", "limits.cpu", "limits.memory"}

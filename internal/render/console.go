@@ -17,6 +17,7 @@ import (
 
 const (
 	red    = "\x1b[31m"
+	green  = "\x1b[32m"
 	yellow = "\x1b[33m"
 	plain  = "\x1b[0m"
 )
@@ -29,6 +30,8 @@ type Console struct {
 	Out           io.Writer
 	OutIsTerminal bool
 
+	// colorOut is Out without its guard, and nil where results get no colour.
+	colorOut    io.Writer
 	errOut      io.Writer
 	errTerminal bool
 	color       bool
@@ -46,11 +49,29 @@ func NewConsole(streams genericiooptions.IOStreams) *Console {
 	if console.OutIsTerminal = printers.IsTerminal(streams.Out); console.OutIsTerminal {
 		console.Out = terminalGuard{streams.Out}
 	}
+	if printers.AllowsColorOutput(streams.Out) && os.Getenv("NO_COLOR") == "" {
+		console.colorOut = streams.Out
+	}
 	return console
 }
 
 // Result prints a line to stdout.
 func (c *Console) Result(text string) { fmt.Fprintln(c.Out, Safe(text)) }
+
+// PrintDiff prints a unified diff to stdout.
+func (c *Console) PrintDiff(text string) {
+	for line := range strings.Lines(text) {
+		line = strings.TrimSuffix(line, "\n")
+		switch {
+		case c.colorOut != nil && strings.HasPrefix(line, "+"):
+			fmt.Fprintln(c.colorOut, green+Safe(line)+plain)
+		case c.colorOut != nil && strings.HasPrefix(line, "-"):
+			fmt.Fprintln(c.colorOut, red+Safe(line)+plain)
+		default:
+			c.Result(line)
+		}
+	}
+}
 
 // Say prints lines of commentary.
 func (c *Console) Say(lines ...string) {

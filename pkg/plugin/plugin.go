@@ -22,10 +22,12 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/shell"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/akscmd"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/awscmd"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/capicmd"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/controlplanecmd"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/dynamixcmd"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/filescmd"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/historycmd"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/hpacmd"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/karpentercmd"
@@ -38,6 +40,8 @@ import (
 const (
 	exitOK     = 0
 	exitFailed = 1
+	// exitNoComparison is diff's failure, since 1 is a difference there.
+	exitNoComparison = 2
 	// exitInterrupted is what a shell reports for a program that SIGINT ended.
 	exitInterrupted = 130
 )
@@ -47,7 +51,7 @@ const (
 func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	env := cli.NewEnv(streams, "autoscale-plus/"+currentVersion().Version)
 	hpas, capacity := hpacmd.NewCommands(env)
-	clusterAPI, dynamix := capicmd.New(env), dynamixcmd.New(env)
+	clusterAPI, dynamix, aws := capicmd.New(env), dynamixcmd.New(env), awscmd.New(env)
 	root := cli.Group(&cobra.Command{
 		Use:         setupcmd.PluginName,
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: shell.Program},
@@ -75,9 +79,14 @@ $ undo`),
 		limitrangecmd.NewCommand(env),
 		nodepoolcmd.NewCommand(env, clusterAPI.NodePools, karpentercmd.New(env).NodePools, akscmd.New(env).NodePools, dynamix.NodePools),
 		controlplanecmd.NewCommand(env, clusterAPI.ControlPlanes, dynamix.ControlPlanes),
+		aws.TargetCommand(),
+		aws.PolicyCommand(),
 		capacity,
 		historycmd.NewHistoryCommand(env),
 		historycmd.NewUndoCommand(env),
+		filescmd.NewExportCommand(env),
+		filescmd.NewDiffCommand(env),
+		filescmd.NewApplyCommand(env),
 		setupcmd.NewCommand(env),
 		newCompletionCommand(env),
 		newVersionCommand(env),
@@ -128,11 +137,13 @@ func Main(ctx context.Context, args []string, streams genericiooptions.IOStreams
 	addVerbosityFlag(root)
 	root.SetArgs(args)
 
-	err := root.ExecuteContext(ctx)
-	if err == nil {
+	ran, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
 		return exitOK
-	}
-	if errors.Is(err, context.Canceled) {
+	case errors.Is(err, cli.ErrDiffers):
+		return exitFailed
+	case errors.Is(err, context.Canceled):
 		err = errors.New("interrupted")
 	}
 	if !errors.Is(err, cli.ErrReported) {
@@ -140,6 +151,9 @@ func Main(ctx context.Context, args []string, streams genericiooptions.IOStreams
 	}
 	if ctx.Err() != nil {
 		return exitInterrupted
+	}
+	if ran.Annotations[cli.ComparesAnnotation] != "" {
+		return exitNoComparison
 	}
 	return exitFailed
 }

@@ -36,16 +36,12 @@ func TestClusterAPI(t *testing.T) {
 	for version, cluster := range map[string]*sandbox.Cluster{"v1beta2": live, "v1beta1": quiet} {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
-			params := scriptParams(t, "testdata/clusterapi")
-			setUp := params.Setup
-			params.Setup = func(env *testscript.Env) error {
-				err := setUp(env)
+			testscript.Run(t, withSetup(scriptParams(t, "testdata/clusterapi"), func(env *testscript.Env) error {
 				if env.Setenv("VERSION", version); cluster == quiet {
 					env.Setenv("KUBECONFIG", env.Getenv("QUIET"))
 				}
-				return errors.Join(err, cluster.AddMachines(t.Context(), env.Getenv("NS")))
-			}
-			testscript.Run(t, params)
+				return cluster.AddMachines(t.Context(), env.Getenv("NS"))
+			}))
 		})
 	}
 }

@@ -29,6 +29,8 @@ var condaSets = []struct{ programs, packages []string }{
 		[]string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"},
 		[]string{"kubernetes-server=" + kubernetesVersion, "kubernetes-client=" + kubernetesVersion},
 	},
+	{[]string{"moto_server"}, []string{"moto=5.1.22", "flask", "flask-cors"}},
+	{[]string{"aws"}, []string{"awscli=2.36.47"}},
 	{[]string{"goreleaser"}, []string{"goreleaser=2.11.2"}},
 	{[]string{"golangci-lint"}, []string{"golangci-lint=2.12.2"}},
 }

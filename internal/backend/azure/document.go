@@ -33,7 +33,7 @@ func toDocument(name string, pool armcontainerservice.AgentPool) (*document.Docu
 	if whole.Status.ProvisioningState == aks.Deleting {
 		whole.DeletionTimestamp = new(metav1.Now())
 	}
-	spec.ETag, spec.ProvisioningState, spec.CurrentOrchestratorVersion, spec.NodeImageVersion, spec.NodeLabels = nil, nil, nil, nil, nil
+	dropReported(&spec)
 	spec.Tags, spec.NodeTaints = pointers(values(spec.Tags)), slices.DeleteFunc(spec.NodeTaints, func(taint *string) bool { return taint == nil })
 	if len(spec.NodeTaints) == 0 {
 		spec.NodeTaints = nil
@@ -88,4 +88,22 @@ func mapValues[From, To any](entries map[string]From, convert func(From) To) map
 		converted[key] = convert(value)
 	}
 	return converted
+}
+
+// Settable returns what is left of a spec once it has been through the SDK's type, which
+// passes over the fields that it does not know.
+func Settable(spec json.RawMessage) (json.RawMessage, error) {
+	var pool properties
+	if spec != nil {
+		if err := json.Unmarshal(spec, &pool); err != nil {
+			return nil, err
+		}
+	}
+	dropReported(&pool)
+	return json.Marshal(pool)
+}
+
+// dropReported takes out what a document has outside its spec.
+func dropReported(spec *properties) {
+	spec.ETag, spec.ProvisioningState, spec.CurrentOrchestratorVersion, spec.NodeImageVersion, spec.NodeLabels = nil, nil, nil, nil, nil
 }

@@ -98,23 +98,46 @@ func (c *Client) Get(ctx context.Context, ref document.Ref) (*document.Document,
 
 // Create implements backend.Backend.
 func (c *Client) Create(ctx context.Context, object *document.Document, options backend.WriteOptions) (*document.Document, error) {
-	body, err := object.JSON()
+	request, err := c.creation(object)
 	if err != nil {
 		return nil, err
 	}
-	collection := document.Ref{Type: object.Type, Namespace: object.Namespace}
-	request := c.request(http.MethodPost, collection).SetHeader("Content-Type", "application/json").Body(body)
 	return c.write(ctx, object.Type, request, options)
+}
+
+func (c *Client) creation(object *document.Document) (*rest.Request, error) {
+	body, err := object.JSON()
+	collection := document.Ref{Type: object.Type, Namespace: object.Namespace}
+	return c.request(http.MethodPost, collection).SetHeader("Content-Type", "application/json").Body(body), err
 }
 
 // Patch implements backend.Backend.
 func (c *Client) Patch(ctx context.Context, ref document.Ref, operations patch.Patch, options backend.WriteOptions) (*document.Document, error) {
+	request, err := c.patching(ref, operations)
+	if err != nil {
+		return nil, err
+	}
+	return c.write(ctx, ref.Type, request, options)
+}
+
+func (c *Client) patching(ref document.Ref, operations patch.Patch) (*rest.Request, error) {
 	body, err := json.Marshal(operations)
 	if err != nil {
 		return nil, fmt.Errorf("encoding the patch: %w", err)
 	}
-	request := c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.JSONPatchType)).Body(body)
-	return c.write(ctx, ref.Type, request, options)
+	return c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.JSONPatchType)).Body(body), nil
+}
+
+// Rehearse implements backend.Rehearser.
+func (c *Client) Rehearse(ctx context.Context, ref document.Ref, created *document.Document, operations patch.Patch) (*document.Document, error) {
+	request, err := c.patching(ref, operations)
+	if created != nil {
+		request, err = c.creation(created)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.write(ctx, ref.Type, request.Param("fieldValidation", metav1.FieldValidationStrict), backend.WriteOptions{DryRun: true})
 }
 
 func (c *Client) write(ctx context.Context, objectType document.Type, request *rest.Request, options backend.WriteOptions) (*document.Document, error) {

@@ -61,7 +61,11 @@ func (c *Client) classify(err error, observed *exchange) *backend.Error {
 }
 
 func (c *Client) classifyStatus(status metav1.Status) *backend.Error {
+	_, unknownField, strict := strings.Cut(status.Message, "strict decoding error: ")
 	switch code := status.Code; {
+	case strict:
+		// What comes before it repeats the whole object.
+		return backend.Failure(backend.Rejected, "%s", unknownField)
 	case code == http.StatusNotFound:
 		return backend.Failure(backend.NotFound, "%s", status.Message)
 	case code == http.StatusUnauthorized:

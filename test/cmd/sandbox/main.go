@@ -14,6 +14,7 @@ import (
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/test/sandbox"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/test/standin/aks"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/test/standin/aws"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/test/standin/dynamix"
 )
 
@@ -31,11 +32,12 @@ Then, for instance:
   kubectl autoscale-plus hpa get -w
   kubectl autoscale-plus control-plane set prod --replicas=5 --wait
 
-There are stand-ins for AKS and Dynamix too:
+There are stand-ins for AKS, Dynamix and AWS too:
 
   export %s
   kubectl autoscale-plus nodepool get %s
   kubectl autoscale-plus control-plane get %s
+  kubectl autoscale-plus aws-target create service/shop/web --min=1 --max=9
 
 Ctrl-C here stops it and removes everything.
 `
@@ -54,14 +56,15 @@ func run() error {
 		return err
 	}
 	defer shop.Stop()
-	azure, platform := aks.Start(), dynamix.Start()
+	azure, platform, amazon := aks.Start(), dynamix.Start(), aws.Start()
+	defer amazon.Close()
 	defer azure.Close()
 	defer platform.Close()
 	trust, err := azure.Trust(shop.Dir)
 	if err != nil {
 		return err
 	}
-	variables := strings.Join(slices.Concat([]string{trust}, azure.Env(), platform.UserEnv()), " \\\n    ")
+	variables := strings.Join(slices.Concat([]string{trust, strings.Replace(trust, "SSL_CERT_FILE", "AWS_CA_BUNDLE", 1)}, azure.Env(), platform.UserEnv(), amazon.Env()), " \\\n    ")
 	fmt.Printf(welcome, shop.Kubeconfig, filepath.Join(shop.Dir, "state"), shop.Toolbox, variables, strings.Join(azure.Flags(), " "), platform.Flag())
 	<-ctx.Done()
 	return nil

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/spf13/pflag"
@@ -35,22 +36,25 @@ type AKS struct {
 	endpoint, subscription, resourceGroup string
 	// pools is set by connect.
 	pools *azure.Pools
+	// located holds the clusters that documents name.
+	located backend.Memo[string, *azure.Pools]
 
 	// planned holds what the steps so far make of their pools, nil for a delete.
-	planned map[string]*aks.Pool
+	planned map[azure.ClusterID]map[string]*aks.Pool
 	mutex   sync.Mutex
 }
 
 // New adds the kind of an AKS pool, and the way back to one, to env.
 func New(env *cli.Env) *AKS {
-	a := &AKS{Env: env, planned: map[string]*aks.Pool{}}
+	a := &AKS{Env: env, planned: map[azure.ClusterID]map[string]*aks.Pool{}}
 	a.kind = &change.Kind{
-		Type: aks.Type, Schema: aks.Schema, Inspect: a.inspect, Filled: aks.FilledIn,
+		Type: aks.Type, Schema: aks.Schema, Inspect: a.inspect, Filled: aks.FilledIn, Stage: change.Pools, Partial: true,
 		Finished: func(step *change.Step) change.Probe { return progress(step.Task, step.Action == history.Delete) },
 		Rules:    change.Rules[aks.Pool, *aks.Pool]{Default: aks.Default, Weigh: aks.Weigh},
 	}
 	env.Kinds = append(env.Kinds, a.kind)
-	env.Clouds = append(env.Clouds, cli.Cloud{Provider: aks.Provider, AddEndpointFlag: a.addEndpointFlag, Reconnect: a.reconnect})
+	env.Clouds = append(env.Clouds, cli.Cloud{Provider: aks.Provider, AddUndoFlags: a.addEndpointFlag, AddFileFlags: a.addFileFlags, Reconnect: a.reconnect})
+	env.AddFiling(cli.Filing{Kind: a.kind, Read: read, Locate: a.locate, Adjust: cli.Always(aks.AdjustDeclared), Export: a.export})
 	return a
 }
 
@@ -101,6 +105,10 @@ func (a *AKS) shown(ctx context.Context) (bool, error) {
 	}), err
 }
 
+func (a *AKS) chosenEndpoint() string {
+	return cmp.Or(strings.TrimRight(a.endpoint, "/"), azure.PublicEndpoint)
+}
+
 func newSession(endpoint string) (*azure.Session, error) {
 	endpoint, err := backend.ParseEndpoint(endpointFlag, endpoint)
 	if err != nil {
@@ -111,7 +119,7 @@ func newSession(endpoint string) (*azure.Session, error) {
 
 // connect reads the nodes only for what the flags leave out.
 func (a *AKS) connect(ctx context.Context) error {
-	session, err := newSession(cmp.Or(a.endpoint, azure.PublicEndpoint))
+	session, err := newSession(a.chosenEndpoint())
 	if err != nil {
 		return err
 	}
@@ -146,7 +154,7 @@ func (a *AKS) open(ctx context.Context, _ *provider.Call) ([]cli.Source, error) 
 	return []cli.Source{{Kind: a.kind, Type: aks.Type, Backend: a.pools}}, nil
 }
 
-func (a *AKS) reconnect(recorded backend.Location) (backend.Backend, error) {
+func (a *AKS) reconnect(_ context.Context, recorded backend.Location) (backend.Backend, error) {
 	endpoint, id, err := azure.ParseClusterID(recorded.Endpoint)
 	if err == nil {
 		err = cli.CheckSameEndpoint(endpointFlag, a.endpoint, endpoint)
@@ -182,6 +190,11 @@ func (a *AKS) inspect(ctx context.Context, task change.Task, wanted *document.Do
 	if err != nil || !inAzure {
 		return nil, err
 	}
+	if task.Source != "" && before != nil {
+		if err := aks.CheckChangeable(a.kind.Differences(task.Current, wanted)); err != nil {
+			return nil, err
+		}
+	}
 	cluster, err := pools.Cluster(ctx)
 	if err != nil {
 		return nil, err
@@ -193,8 +206,11 @@ func (a *AKS) inspect(ctx context.Context, task change.Task, wanted *document.Do
 	}
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	if err = cluster.After(a.planned).Check(before, after); err == nil {
-		a.planned[task.Ref.Name] = after
+	if a.planned[pools.ID] == nil {
+		a.planned[pools.ID] = map[string]*aks.Pool{}
+	}
+	if err = cluster.After(a.planned[pools.ID]).Check(before, after); err == nil {
+		a.planned[pools.ID][task.Ref.Name] = after
 	}
 	return nil, err
 }

@@ -40,20 +40,24 @@ func New(env *cli.Env) *ClusterAPI {
 	})
 	c.clusterKind = &change.Kind{
 		Type: capi.ClusterType, Schema: capi.Schema, Inspect: c.inspectCluster, Filled: capi.FilledIn, Finished: c.clusterRestored,
+		Stage: change.Clusters, Partial: true,
 		Rules: change.Rules[capi.Cluster, *capi.Cluster]{Weigh: capi.WeighCluster},
 	}
 	c.planeKind = &change.Kind{
 		Role: "cluster-api/control-plane", Schema: capi.Schema, Inspect: c.inspectPlane, Finished: c.planeRestored, Controlled: true,
+		Stage: change.Clusters, Partial: true,
 		Rules: change.Rules[capi.ControlPlane, *capi.ControlPlane]{Weigh: capi.WeighControlPlane},
 	}
 	c.machineKind = &change.Kind{Type: capi.MachineType, Rules: change.Rules[capi.Machine, *capi.Machine]{}, Controlled: true, Fleeting: true}
 	for _, poolType := range []document.Type{capi.MachineDeploymentType, capi.MachinePoolType} {
 		c.poolKinds = append(c.poolKinds, &change.Kind{
 			Type: poolType, Schema: capi.Schema, Inspect: c.inspectPool, Finished: c.poolRestored, Controlled: true,
+			Stage: change.Pools, Partial: true,
 			Rules: change.Rules[capi.Pool, *capi.Pool]{Weigh: capi.WeighPool},
 		})
 	}
 	env.Kinds = append(append(env.Kinds, c.clusterKind, c.planeKind, c.machineKind), c.poolKinds...)
+	c.addFilings()
 	return c
 }
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/tidwall/gjson"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/capi"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
@@ -76,9 +75,9 @@ func (p *controlPlanes) open(ctx context.Context, _ *provider.Call) ([]cli.Sourc
 
 func (p *controlPlanes) fileKind(object manifest.Object) *change.Kind {
 	switch {
-	case object.Is(capi.ClusterType) && gjson.GetBytes(object.JSON, "spec.topology").IsObject():
+	case isTopology(object):
 		return p.clusterKind
-	case strings.HasSuffix(object.Group, capi.Group) && strings.HasSuffix(object.Kind, "ControlPlane"):
+	case isControlPlane(object):
 		return p.planeKind
 	}
 	return nil

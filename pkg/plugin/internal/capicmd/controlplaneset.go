@@ -48,8 +48,8 @@ type managed struct {
 	plane       *capi.ControlPlane
 }
 
-func (p *controlPlanes) read(ctx context.Context, object *document.Document) (found managed, err error) {
-	if found.reader, err = p.reader(); err != nil {
+func (c *ClusterAPI) read(ctx context.Context, object *document.Document) (found managed, err error) {
+	if found.reader, err = c.reader(); err != nil {
 		return found, err
 	}
 	if found.cluster, err = document.Decode[capi.Cluster](object); err != nil {

@@ -25,10 +25,10 @@ func (c *ClusterAPI) inspectCluster(ctx context.Context, task change.Task, wante
 		return nil, err
 	}
 	warnings, err := surroundings.Check(before, after)
-	if task.Restoring && err == nil {
+	if (task.Restoring || task.Source != "") && before != nil && err == nil {
 		// A set says this by itself, with more to go on.
 		notes, grown := surroundings.Restores(before, after)
-		if warnings = append(warnings, notes...); !task.Forced {
+		if warnings = append(warnings, notes...); task.Restoring && !task.Forced {
 			err = grown
 		}
 	}
@@ -70,7 +70,7 @@ func (c *ClusterAPI) inspectPool(ctx context.Context, task change.Task, wanted *
 	if capi.HasPauseAnnotation(after) {
 		warnings = []string{pausedByAnnotation}
 	}
-	if !task.Restoring {
+	if !task.Restoring && task.Source == "" {
 		return warnings, nil
 	}
 	key, _ := after.EntryKey()

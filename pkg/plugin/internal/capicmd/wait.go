@@ -101,36 +101,50 @@ func (c *ClusterAPI) readAgain(ctx context.Context, pool *capi.Pool) (*document.
 	return source.Get(ctx, document.Ref{Type: served, Namespace: pool.Namespace, Name: pool.Name})
 }
 
-// clusterRestored waits for what a step of an undo is about, which is one thing: each
-// command changes a Cluster's control plane, or one of its pools.
+// clusterRestored waits for what a step of an undo or an apply is about.
 func (c *ClusterAPI) clusterRestored(step *change.Step) change.Probe {
 	cluster, _, err := document.DecodeBoth[capi.Cluster](step.Current, nil)
-	if err != nil || cluster == nil || cluster.Paused() {
+	switch {
+	case err != nil || (cluster != nil && cluster.Paused()):
 		return nil
-	}
-	switch controlPlane, pools := capi.Touched(step.Fields); {
+	case cluster == nil:
+		return c.rollout(step.Ref)
 	case step.Action == history.Delete:
 		return gone(step.Task)
-	case controlPlane:
-		return c.rollout(step.Ref)
-	case len(pools) > 0:
-		removed := step.Fields[0].Path.Last().Item && step.Fields[0].After == nil
-		return c.scaled(capi.Planned(cluster, pools[0]), removed)
 	}
-	return nil
+	var probes []change.Probe
+	controlPlane, pools := capi.Touched(step.Fields)
+	if controlPlane {
+		probes = append(probes, c.rollout(step.Ref))
+	}
+	for key, removed := range pools {
+		probes = append(probes, c.scaled(capi.Planned(cluster, key), removed))
+	}
+	return change.AllOf(probes)
+}
+
+// movesMachines is false for a new object, which has no cluster to follow yet.
+func movesMachines(step *change.Step) bool {
+	return step.Action == history.Update && step.Fields[0].Path.Within(patch.Spec)
 }
 
 func (c *ClusterAPI) planeRestored(step *change.Step) change.Probe {
+	if !movesMachines(step) {
+		return nil
+	}
 	plane, err := document.Decode[capi.ControlPlane](step.Current)
-	if err != nil || plane.ClusterName() == "" || capi.HasPauseAnnotation(plane) || !step.Fields[0].Path.Within(patch.Spec) {
+	if err != nil || plane.ClusterName() == "" || capi.HasPauseAnnotation(plane) {
 		return nil
 	}
 	return c.rollout(document.Ref{Namespace: plane.Namespace, Name: plane.ClusterName()})
 }
 
 func (c *ClusterAPI) poolRestored(step *change.Step) change.Probe {
+	if !movesMachines(step) {
+		return nil
+	}
 	pool, err := document.Decode[capi.Pool](step.Current)
-	if err != nil || capi.HasPauseAnnotation(pool) || !step.Fields[0].Path.Within(patch.Spec) {
+	if err != nil || capi.HasPauseAnnotation(pool) {
 		return nil
 	}
 	return c.scaled(pool, false)

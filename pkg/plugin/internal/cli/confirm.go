@@ -27,7 +27,8 @@ func (w *Write) mustConfirm(steps []*change.Step) (bool, error) {
 		return false, nil
 	}
 	confirms := w.scope.Bulk
-	for _, step := range steps {
+	// The last of several steps is the one that the others prepare for.
+	for _, step := range slices.Backward(steps) {
 		if step.Confirm != "" && !w.env.Interactive() {
 			return true, fmt.Errorf("%s: %w", label(step.Ref), needsYes(step.Confirm))
 		}
@@ -84,5 +85,11 @@ func question(steps []*change.Step) string {
 	if first.Action == history.Delete || first.Verb == change.Deleted {
 		verb = "Delete"
 	}
-	return fmt.Sprintf("%s %s on %s?", verb, render.Count(countWrites(steps), "object"), first.Backend.Location())
+	var places []string
+	for _, step := range steps {
+		if place := step.Backend.Location().String(); step.Action != "" && !slices.Contains(places, place) {
+			places = append(places, place)
+		}
+	}
+	return fmt.Sprintf("%s %s on %s?", verb, render.Count(countWrites(steps), "object"), strings.Join(places, " and "))
 }

@@ -20,7 +20,7 @@ func (n *Noun) DescribeCommand(cmd *cobra.Command) *cobra.Command {
 				n.Result("")
 			}
 			sheet := render.NewSheet(n.Out)
-			return errors.Join(n.Describe(cmd.Context(), sheet, object.Document), sheet.Flush())
+			return errors.Join(n.Describe(cmd.Context(), sheet, object.source.Backend, object.Document), sheet.Flush())
 		})
 		if err != nil {
 			return err

@@ -10,7 +10,6 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
-	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
 )
 
@@ -51,7 +50,7 @@ func (e *Editing) Begin(cmd *cobra.Command, args []string) (*Write, error) {
 	if err := e.Validate(args); err != nil {
 		return nil, err
 	}
-	write, err := e.ToWrite(e.noun.Env, cmd, e.Table, Scope{Bulk: e.Bulk(args), Local: e.Local})
+	write, err := e.ToWrite(e.noun.Env, cmd, e.Table, Scope{Bulk: e.Bulk(args), Local: e.Local, InPlace: e.InPlace})
 	if err == nil && e.Bulk(args) && e.NothingToDo != "" {
 		write.QuietUnchanged, write.Nothing = true, e.NothingToDo
 	}
@@ -70,11 +69,7 @@ func (e *Editing) Run(cmd *cobra.Command, args []string, prepare Prepare) error 
 // Send reads the chosen objects and takes them through the write.
 func (e *Editing) Send(ctx context.Context, write *Write, args []string, prepare Prepare) error {
 	if e.Local {
-		objects, err := e.localDocuments()
-		if err != nil {
-			return err
-		}
-		return write.Run(ctx, e.requestsFor(objects, prepare))
+		return e.sendLocal(ctx, write, args, prepare)
 	}
 	sources, err := e.noun.open(ctx, true)
 	if err != nil {
@@ -87,7 +82,7 @@ func (e *Editing) Send(ctx context.Context, write *Write, args []string, prepare
 		defer runtime.KeepAlive(make([]byte, collectorHeadroom))
 		requests, err = e.selected(ctx, sources, prepare)
 	} else {
-		requests, err = e.named(sources, args, prepare)
+		requests, err = e.named(ctx, sources, args, prepare)
 	}
 	if err != nil {
 		return err
@@ -115,15 +110,15 @@ func (e *Editing) selected(ctx context.Context, sources []Source, prepare Prepar
 	return e.requestsFor(objects, prepare), nil
 }
 
-func (e *Editing) named(sources []Source, args []string, prepare Prepare) ([]change.Request, error) {
-	names, err := e.noun.names(sources, &e.Selection, args)
+func (e *Editing) named(ctx context.Context, sources []Source, args []string, prepare Prepare) ([]change.Request, error) {
+	names, err := e.noun.names(ctx, sources, &e.Selection, args)
 	requests := make([]change.Request, len(names))
 	for i, named := range names {
 		requests[i] = change.Request{Ref: named.Ref, Prepare: func(ctx context.Context) (change.Task, error) {
 			object, err := e.noun.fetch(ctx, named)
 			switch {
 			case e.IgnoreNotFound && backend.IsNotFound(err):
-				return change.Task{}, errSkipped
+				return change.Task{}, ErrSkipped
 			case err != nil:
 				return change.Task{}, Unreadable(err)
 			}
@@ -150,30 +145,6 @@ func (e *Editing) requestsFor(objects []held, prepare Prepare) []change.Request 
 		}}
 	}
 	return requests
-}
-
-func (e *Editing) localDocuments() ([]held, error) {
-	manifests, err := e.noun.manifests(&e.Selection, func(object manifest.Object) bool {
-		kind, err := e.noun.FileKind(object)
-		return kind != nil || err != nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	objects := make([]held, len(manifests))
-	for i, object := range manifests {
-		kind, err := e.noun.FileKind(object)
-		if err != nil {
-			return nil, err
-		}
-		objectType := kind.Type
-		objectType.Group, objectType.Version, objectType.Kind = object.Group, object.Version, object.Kind
-		objects[i].source = Source{Kind: kind, Type: objectType}
-		if objects[i].Document, err = document.FromJSON(objectType, object.JSON); err != nil {
-			return nil, fmt.Errorf("%s: %w", object.Source, err)
-		}
-	}
-	return objects, nil
 }
 
 // Removal returns the edit of a delete. An object that vanishes on the way is an

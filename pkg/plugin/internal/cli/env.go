@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
@@ -30,6 +31,12 @@ import (
 // ErrReported ends a command whose failures have each been printed already.
 var ErrReported = errors.New("some objects failed")
 
+// ErrDiffers ends a comparison that has printed a difference.
+var ErrDiffers = errors.New("there are differences")
+
+// ComparesAnnotation marks a command whose exit code 1 is ErrDiffers, and so no failure.
+const ComparesAnnotation = "autoscale-plus/compares"
+
 // Env is a command's surroundings.
 type Env struct {
 	*render.Console
@@ -38,20 +45,25 @@ type Env struct {
 	Kinds []*change.Kind
 	// Clouds are the providers outside Kubernetes, which undo may meet.
 	Clouds []Cloud
+	// Exports are the nouns' parts of the export command.
+	Exports []*cobra.Command
 	// Cluster connects on first use, so that help and flag errors need no cluster.
 	Cluster func() (*Cluster, error)
 
+	filings  []*Filing
 	noChecks bool
-	survey   backend.Memo[struct{}, *survey.Survey]
+	// unsettled holds the namespaces whose limits this command changes.
+	unsettled sync.Map
+	survey    backend.Memo[struct{}, *survey.Survey]
 }
 
-// Cloud is how undo gets back to a provider outside Kubernetes.
+// Cloud is how the commands that are about any kind get to a provider outside Kubernetes.
 type Cloud struct {
 	Provider string
-	// AddEndpointFlag adds the flag with which the user can insist on an address.
-	AddEndpointFlag func(*pflag.FlagSet)
+	// AddUndoFlags and AddFileFlags add the flags that lead there: to undo, and to diff and apply.
+	AddUndoFlags, AddFileFlags func(*pflag.FlagSet)
 	// Reconnect goes to a recorded place with the credentials of today.
-	Reconnect func(recorded backend.Location) (backend.Backend, error)
+	Reconnect func(ctx context.Context, recorded backend.Location) (backend.Backend, error)
 }
 
 // CheckSameEndpoint refuses an undo for which a flag names another address than the
@@ -107,13 +119,13 @@ func kubeconfigError(err error) error {
 
 // Backend returns the backend for a place that history has recorded. For Kubernetes
 // that is the chosen cluster, which may be another.
-func (e *Env) Backend(recorded backend.Location) (backend.Backend, error) {
+func (e *Env) Backend(ctx context.Context, recorded backend.Location) (backend.Backend, error) {
 	if recorded.Provider == kube.Provider {
 		return e.ClusterBackend()
 	}
 	for _, cloud := range e.Clouds {
 		if cloud.Provider == recorded.Provider {
-			return cloud.Reconnect(recorded)
+			return cloud.Reconnect(ctx, recorded)
 		}
 	}
 	return nil, fmt.Errorf("this release does not know the provider %q; upgrade the plugin", recorded.Provider)

@@ -23,18 +23,22 @@ type name struct {
 }
 
 // names returns each object that the arguments or the files name, once.
-func (n *Noun) names(sources []Source, selection *Selection, args []string) ([]name, error) {
+func (n *Noun) names(ctx context.Context, sources []Source, selection *Selection, args []string) ([]name, error) {
 	var names []name
 	if len(args) == 0 {
 		holders := func(object manifest.Object) []Source {
 			return slices.DeleteFunc(slices.Clone(sources), func(source Source) bool { return !object.Is(source.Type) })
 		}
-		objects, err := n.manifests(selection, func(object manifest.Object) bool { return len(holders(object)) > 0 })
+		objects, err := selection.Manifests(n.Env, n.What, func(object manifest.Object) bool { return len(holders(object)) > 0 })
 		if err != nil {
 			return nil, err
 		}
 		for _, object := range objects {
-			names = append(names, nameIn(holders(object), object.Namespace, object.Name))
+			named, err := n.nameOf(ctx, holders(object), object)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %s: %w", object.Source, object.Name, err)
+			}
+			names = append(names, named)
 		}
 	}
 	for _, arg := range args {
@@ -44,10 +48,15 @@ func (n *Noun) names(sources []Source, selection *Selection, args []string) ([]n
 		}
 		names = append(names, parsed)
 	}
-	seen := map[document.Ref]bool{}
+	type identity struct {
+		document.Ref
+		place backend.Location
+	}
+	seen := map[identity]bool{}
 	return slices.DeleteFunc(names, func(named name) bool {
-		repeated := seen[named.Ref]
-		seen[named.Ref] = true
+		key := identity{named.Ref, named.sources[0].Backend.Location()}
+		repeated := seen[key]
+		seen[key] = true
 		return repeated
 	}), nil
 }
@@ -59,12 +68,15 @@ func nameIn(sources []Source, namespace, objectName string) name {
 	return name{Ref: document.Ref{Type: sources[0].Type, Namespace: namespace, Name: objectName}, sources: sources}
 }
 
-func (n *Noun) manifests(selection *Selection, wanted func(manifest.Object) bool) ([]manifest.Object, error) {
-	objects, err := selection.Manifests(n.Env)
-	if err != nil {
-		return nil, err
+// nameOf takes a cloud's document to where it says that it belongs.
+func (n *Noun) nameOf(ctx context.Context, holders []Source, object manifest.Object) (named name, err error) {
+	filing := n.FilingOf(object)
+	if filing == nil || object.Group != document.OwnGroup {
+		return nameIn(holders, object.Namespace, object.Name), nil
 	}
-	return KeepManifests(n.Env, objects, n.What, wanted)
+	named.sources = holders[:1]
+	named.sources[0].Backend, named.Ref, err = filing.Locate(ctx, object)
+	return named, err
 }
 
 // ParseRef reads an argument as the name of an object of one type.
@@ -75,6 +87,9 @@ func (n *Noun) ParseRef(objectType document.Type, arg string) (document.Ref, err
 
 // parseName reads NAME, NAMESPACE/NAME, or KIND/NAME as -o name prints it.
 func (n *Noun) parseName(sources []Source, arg string) (name, error) {
+	if n.NamesHaveSlashes && arg != "" {
+		return nameIn(sources, "", strings.TrimPrefix(arg, sources[0].Type.Qualified()+"/")), nil
+	}
 	prefix, objectName, qualified := strings.Cut(arg, "/")
 	if !qualified {
 		objectName = arg
@@ -119,7 +134,10 @@ func (n *Noun) fetch(ctx context.Context, named name) (held, error) {
 	var matches []held
 	var forbidden error
 	for _, source := range named.sources {
-		ref := nameIn([]Source{source}, named.Namespace, named.Name).Ref
+		ref := named.Ref
+		if len(named.sources) > 1 {
+			ref = nameIn([]Source{source}, named.Namespace, named.Name).Ref
+		}
 		switch object, err := source.Backend.Get(ctx, ref); {
 		case err == nil:
 			matches = append(matches, held{object, source})

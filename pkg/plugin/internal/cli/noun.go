@@ -28,15 +28,16 @@ type Noun struct {
 	Sources func(ctx context.Context) ([]Source, error)
 	// ProviderFlags lead a suggested command to the same sources.
 	ProviderFlags []string
-	// FileKind returns the kind of a document that --local can edit, or nil for one
-	// to skip. It fails on one that cannot be edited faithfully.
-	FileKind func(manifest.Object) (*change.Kind, error)
+	// FileKind returns the kind of a document that --local can edit, or nil for one to skip.
+	FileKind func(manifest.Object) *change.Kind
 	// Describe fills in the description of one object.
-	Describe func(ctx context.Context, sheet render.Sheet, object *document.Document) error
+	Describe func(ctx context.Context, sheet render.Sheet, source backend.Backend, object *document.Document) error
 	// Whole, which is optional, returns what -o yaml and the like print for an object.
 	Whole func(ctx context.Context, object *document.Document) (*document.Document, error)
 	// Watchable is for a noun whose one source is a backend.Watcher.
 	Watchable bool
+	// NamesHaveSlashes is for a noun outside Kubernetes whose backend reads the whole argument.
+	NamesHaveSlashes bool
 }
 
 // KindIf returns kind for a document of its type, and else nil.

@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
@@ -33,13 +36,8 @@ func NewPlain[T any, P change.Object[T]](env *Env, name string, kind *change.Kin
 			cluster, err := env.ClusterBackend()
 			return []Source{{Kind: kind, Type: kind.Type, Backend: cluster}}, err
 		},
-		FileKind: func(object manifest.Object) (*change.Kind, error) {
-			if !object.Is(kind.Type) {
-				return nil, nil
-			}
-			return kind, manifest.Check[T](object)
-		},
-		Describe: func(_ context.Context, sheet render.Sheet, object *document.Document) error {
+		FileKind: func(object manifest.Object) *change.Kind { return KindIf(object, kind) },
+		Describe: func(_ context.Context, sheet render.Sheet, _ backend.Backend, object *document.Document) error {
 			decoded, err := document.Decode[T, P](object)
 			if err != nil {
 				return err
@@ -62,7 +60,24 @@ type Settings[P any] struct {
 	Apply func(P) (warnings []string, err error)
 }
 
-func isSetting(flag *pflag.Flag) bool { return SectionOf(flag) == SettingsHeading }
+// IsSetting reports whether a flag's heading begins with SettingsHeading.
+func IsSetting(flag *pflag.Flag) bool { return strings.HasPrefix(SectionOf(flag), SettingsHeading) }
+
+// CheckSomethingSet refuses a set without a setting.
+func CheckSomethingSet(cmd *cobra.Command) error {
+	if len(Typed(cmd, IsSetting)) == 0 {
+		return fmt.Errorf("nothing to set; `%s --help` lists the settings", cmd.CommandPath())
+	}
+	return nil
+}
+
+// AddLocalCreateFlag adds the --local of a create.
+func AddLocalCreateFlag(cmd *cobra.Command) (local *bool) {
+	Section(cmd, writingHeading, func(flags *pflag.FlagSet) {
+		local = flags.Bool("local", false, "Only print the new object, with no connection; see it with -o yaml")
+	})
+	return local
+}
 
 // SetCommand makes cmd, which brings its help, the noun's set.
 func (n Plain[T, P]) SetCommand(cmd *cobra.Command, settings Settings[P]) *cobra.Command {
@@ -72,10 +87,7 @@ func (n Plain[T, P]) SetCommand(cmd *cobra.Command, settings Settings[P]) *cobra
 	editing.AddLocalFlag(cmd)
 	n.AddNoChecksFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(Typed(cmd, isSetting)) == 0 {
-			return fmt.Errorf("nothing to set; `%s --help` lists the settings", cmd.CommandPath())
-		}
-		if err := settings.Check(false); err != nil {
+		if err := cmp.Or(CheckSomethingSet(cmd), settings.Check(false)); err != nil {
 			return err
 		}
 		return editing.Run(cmd, args, func(_ context.Context, task change.Task) (change.Task, error) {
@@ -90,11 +102,7 @@ func (n Plain[T, P]) SetCommand(cmd *cobra.Command, settings Settings[P]) *cobra
 func (n Plain[T, P]) CreateCommand(cmd *cobra.Command, settings Settings[P]) *cobra.Command {
 	cmd.Use, cmd.Args = "create NAME...", cobra.ArbitraryArgs
 	Section(cmd, SettingsHeading, func(*pflag.FlagSet) { settings.AddFlags(cmd) })
-	flags := AddWriteFlags(cmd)
-	var local bool
-	Section(cmd, writingHeading, func(flags *pflag.FlagSet) {
-		flags.BoolVar(&local, "local", false, "Only print the new object, with no cluster; see it with -o yaml")
-	})
+	flags, local := AddWriteFlags(cmd), AddLocalCreateFlag(cmd)
 	n.AddNoChecksFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
@@ -103,7 +111,7 @@ func (n Plain[T, P]) CreateCommand(cmd *cobra.Command, settings Settings[P]) *co
 		if err := settings.Check(true); err != nil {
 			return err
 		}
-		write, err := flags.ToWrite(n.Env, cmd, n.Table, Scope{Local: local})
+		write, err := flags.ToWrite(n.Env, cmd, n.Table, Scope{Local: *local})
 		if err != nil {
 			return err
 		}
@@ -113,11 +121,11 @@ func (n Plain[T, P]) CreateCommand(cmd *cobra.Command, settings Settings[P]) *co
 			if err != nil {
 				return err
 			}
-			taken := errors.New("already exists; change it with: " + n.Suggest(append([]string{n.Name, "set", ref.Name, "-n", ref.Namespace}, Typed(cmd, isSetting)...)...))
-			if local && ref.Name == arg && *n.Config.Namespace == "" {
+			taken := errors.New("already exists; change it with: " + n.Suggest(append([]string{n.Name, "set", ref.Name, "-n", ref.Namespace}, Typed(cmd, IsSetting)...)...))
+			if *local && ref.Name == arg && *n.Config.Namespace == "" {
 				ref.Namespace = ""
 			}
-			requests[i] = change.Request{Ref: ref, Prepare: func(ctx context.Context) (change.Task, error) { return n.creation(ctx, ref, settings, local, taken) }}
+			requests[i] = change.Request{Ref: ref, Prepare: func(ctx context.Context) (change.Task, error) { return n.creation(ctx, ref, settings, *local, taken) }}
 		}
 		return write.Run(cmd.Context(), requests)
 	}

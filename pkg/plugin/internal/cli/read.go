@@ -44,7 +44,7 @@ func (r *reading) each(ctx context.Context, withStandIns, knownFieldsOnly bool, 
 		}
 		return unread, nil
 	}
-	names, err := r.names(r.sources, &r.Selection, r.args)
+	names, err := r.names(ctx, r.sources, &r.Selection, r.args)
 	if err != nil {
 		return nil, err
 	}

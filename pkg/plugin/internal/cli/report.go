@@ -117,6 +117,9 @@ func (w *Write) printResult(step *change.Step, action history.Action, object *do
 		return w.printer.Add(object, action == history.Delete)
 	}
 	suffix := map[dryRun]string{dryRunClient: " (dry run)", dryRunServer: " (server dry run)"}[w.flags.dryRun]
+	if w.saves {
+		suffix = ""
+	}
 	ref, done := step.Ref, pastTense[action]
 	ref.Namespace = ""
 	if action != "" && step.Verb != "" {

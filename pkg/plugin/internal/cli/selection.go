@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,8 +11,6 @@ import (
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
-	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
-	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
 )
 
 const selectionHeading = "Choosing objects"
@@ -26,7 +22,7 @@ type Selection struct {
 	All, AllNamespaces bool
 	Filenames          []string
 	Recursive          bool
-	Local              bool
+	Local, InPlace     bool
 	IgnoreNotFound     bool
 	// AllByDefault makes no choice at all mean every object, as it does for a read.
 	AllByDefault bool
@@ -38,16 +34,24 @@ func (s *Selection) AddFlags(cmd *cobra.Command) {
 		flags.VarP(Parsed("SELECTOR", parseSelector, func(selector labels.Selector) { s.Selector = selector }), "selector", "l", "Those with these labels, such as tier=web")
 		flags.BoolVar(&s.All, "all", false, "All in the namespace")
 		flags.BoolVarP(&s.AllNamespaces, "all-namespaces", "A", false, "Look in every namespace")
+	})
+	s.AddFileFlags(cmd)
+}
+
+// AddFileFlags adds -f and -R.
+func (s *Selection) AddFileFlags(cmd *cobra.Command) {
+	Section(cmd, selectionHeading, func(flags *pflag.FlagSet) {
 		flags.StringSliceVarP(&s.Filenames, "filename", "f", nil, "Those in a `FILE` or directory; - is stdin")
 		flags.BoolVarP(&s.Recursive, "recursive", "R", false, "With -f, read subdirectories too")
 	})
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
 }
 
-// AddLocalFlag adds --local.
+// AddLocalFlag adds --local and --in-place.
 func (s *Selection) AddLocalFlag(cmd *cobra.Command) {
 	Section(cmd, selectionHeading, func(flags *pflag.FlagSet) {
-		flags.BoolVar(&s.Local, "local", false, "Work on the documents of -f, with no cluster; see the result with -o yaml or -o patch")
+		flags.BoolVar(&s.Local, "local", false, "Work on the documents of -f, or those of them that names or -l choose, with no cluster")
+		flags.BoolVar(&s.InPlace, "in-place", false, "With --local, write the result into the files, keeping their comments and layout")
 	})
 }
 
@@ -76,7 +80,11 @@ func (s *Selection) Validate(names []string) error {
 	switch {
 	case s.Local && !files:
 		return errors.New("--local works on files; name them with -f")
-	case (named && files) || (named && selected) || (files && selected):
+	case s.InPlace && !s.Local:
+		return errors.New("--in-place edits files, not the cluster; add --local")
+	case s.InPlace && slices.Contains(s.Filenames, "-"):
+		return errors.New("--in-place cannot write to stdin; name the file, or use -o yaml")
+	case (named && selected) || (files && (named || selected) && !s.Local):
 		return errors.New("choose objects in one way only: by name, with -f, or with -l or --all")
 	case s.All && s.Selector != nil:
 		return errors.New("--all and -l exclude each other; leave out --all")
@@ -98,47 +106,4 @@ func (s *Selection) Query(env *Env, objectType document.Type) (query backend.Que
 		query.Namespace, _, err = env.Namespace()
 	}
 	return query, err
-}
-
-// Manifests reads the files of -f, and gives each object its namespace.
-func (s *Selection) Manifests(env *Env) ([]manifest.Object, error) {
-	objects, err := manifest.Read(s.Filenames, s.Recursive, env.In)
-	if err != nil || s.Local {
-		return objects, err
-	}
-	namespace, explicit, err := env.Namespace()
-	if err != nil {
-		return nil, err
-	}
-	for i := range objects {
-		object := &objects[i]
-		if object.Namespace = cmp.Or(object.Namespace, namespace); explicit && object.Namespace != namespace {
-			return nil, fmt.Errorf("%s is in namespace %q, not %q; leave out -n", object.Source, object.Namespace, namespace)
-		}
-	}
-	return objects, nil
-}
-
-// KeepManifests returns the objects that wanted accepts, and notes the others.
-func KeepManifests(env *Env, objects []manifest.Object, what string, wanted func(manifest.Object) bool) ([]manifest.Object, error) {
-	var kept []manifest.Object
-	var skipped []string
-	for _, object := range objects {
-		switch {
-		case !wanted(object):
-			skipped = append(skipped, cmp.Or(object.Kind, "a document with no kind"))
-		case object.Name == "":
-			return nil, fmt.Errorf("%s has no metadata.name", object.Source)
-		default:
-			kept = append(kept, object)
-		}
-	}
-	if len(kept) == 0 {
-		return nil, fmt.Errorf("the files of -f hold no %s", what)
-	}
-	if len(skipped) > 0 {
-		slices.Sort(skipped)
-		env.Say(fmt.Sprintf("Skipped %s of -f: %s.", render.Count(len(skipped), "other document"), render.Some(slices.Compact(skipped))))
-	}
-	return kept, nil
 }

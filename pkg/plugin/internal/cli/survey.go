@@ -37,3 +37,12 @@ func (e *Env) Surroundings(ctx context.Context, namespace string) *scene.Namespa
 	}
 	return found.Namespace(namespace)
 }
+
+// Unsettle notes that the command changes a namespace's quotas or limit ranges.
+func (e *Env) Unsettle(namespace string) { e.unsettled.Store(namespace, true) }
+
+// Unsettled reports whether a check against the live limits could be out of date.
+func (e *Env) Unsettled(namespace string) bool {
+	_, changes := e.unsettled.Load(namespace)
+	return changes
+}

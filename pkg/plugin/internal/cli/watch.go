@@ -48,7 +48,7 @@ func (r *reading) watchQuery(ctx context.Context, sources []Source) (backend.Que
 	if err != nil || r.Bulk(r.args) {
 		return query, nil, err
 	}
-	names, err := r.names(sources, &r.Selection, r.args)
+	names, err := r.names(ctx, sources, &r.Selection, r.args)
 	if err != nil {
 		return query, nil, err
 	}

@@ -30,6 +30,11 @@ type Write struct {
 	warnings                    Remarks
 	confirmed                   bool
 	failed, applied, waitFailed bool
+	// save puts the result of a local edit into its files, or without saves only checks that it can.
+	save  func(steps []*change.Step, checkOnly bool) error
+	saves bool
+	// foreseeing is set when nothing at all is to be written.
+	foreseeing bool
 }
 
 // Undoes makes this the write that takes back a change. Unlike any other, it
@@ -66,6 +71,11 @@ func (w *Write) Run(ctx context.Context, requests []change.Request) error {
 	if len(steps) == 0 && !w.failed && w.Nothing != "" {
 		w.env.Say(w.Nothing)
 	}
+	if w.save != nil {
+		if err := w.save(steps, !w.saves); err != nil {
+			return err
+		}
+	}
 	if w.Previews() {
 		return w.outcome(w.preview(steps))
 	}
@@ -78,6 +88,15 @@ func (w *Write) Run(ctx context.Context, requests []change.Request) error {
 		return w.outcome(err)
 	}
 	return w.outcome(w.finish(ctx, results))
+}
+
+// Foresee plans what files ask for, and sends nothing. It returns the valid steps, with
+// ErrReported if there were others.
+func (e *Env) Foresee(ctx context.Context, requests []change.Request) ([]*change.Step, error) {
+	w := &Write{env: e, flags: WriteFlags{dryRun: dryRunClient, concurrency: defaultConcurrency}, scope: Scope{Declared: true}, foreseeing: true}
+	steps, err := w.plan(ctx, requests)
+	w.sayImpact(steps)
+	return steps, w.outcome(err)
 }
 
 func (w *Write) outcome(err error) error {
@@ -95,11 +114,14 @@ type unreadable struct{ error }
 
 func (u unreadable) Unwrap() error { return u.error }
 
-// errSkipped is an absent object that --ignore-not-found excuses.
-var errSkipped = errors.New("skipped")
+// ErrSkipped leaves an object out in silence, such as an absent one with --ignore-not-found.
+var ErrSkipped = errors.New("skipped")
 
 func (w *Write) plan(ctx context.Context, requests []change.Request) ([]*change.Step, error) {
 	steps := change.Planner{Concurrency: w.flags.concurrency, ForPreview: w.Previews()}.Plan(ctx, requests)
+	if w.scope.Declared && (w.Sends() || w.foreseeing) {
+		change.Rehearse(ctx, steps, w.flags.concurrency, w.foreseeing)
+	}
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("%w; nothing was changed", change.ErrInterrupted)
 	}
@@ -114,7 +136,7 @@ func (w *Write) plan(ctx context.Context, requests []change.Request) ([]*change.
 			w.warnings.Add(step.Ref, step.Warnings...)
 			return step.Action == "" && w.QuietUnchanged
 		}
-		if !errors.Is(step.Err, errSkipped) {
+		if !errors.Is(step.Err, ErrSkipped) {
 			_, excused := errors.AsType[unreadable](step.Err)
 			w.failed, invalid = true, invalid || !excused
 			problems.Add(step.Ref, step.Err.Error())
@@ -122,7 +144,7 @@ func (w *Write) plan(ctx context.Context, requests []change.Request) ([]*change.
 		return true
 	})
 	problems.reportAsErrors(w.env)
-	if invalid && w.header.Undoes == 0 {
+	if invalid && w.header.Undoes == 0 && !w.foreseeing {
 		if len(requests) > 1 {
 			w.env.Say("Nothing was changed: every object must be valid before the first is written.")
 		}

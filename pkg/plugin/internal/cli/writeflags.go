@@ -98,8 +98,10 @@ func ParsePositiveDuration(text string) (time.Duration, error) {
 type Scope struct {
 	// Bulk is a choice by selector, which is confirmed before it is sent.
 	Bulk bool
-	// Local is a write to documents from files.
-	Local bool
+	// Local is a write to documents from files, and InPlace one that goes back into them.
+	Local, InPlace bool
+	// Declared is a write of what files ask for, which servers check before the first is sent.
+	Declared bool
 }
 
 // ToWrite checks the flags against each other, before anything is read. table is
@@ -113,7 +115,10 @@ func (f *WriteFlags) ToWrite(env *Env, cmd *cobra.Command, table render.Table, s
 		return nil, errors.New("--dry-run=server sends a request, which --local and -o patch never do; use one or the other")
 	case f.Timeout > 0 && !f.Wait && !f.Synchronous:
 		return nil, errors.New("--timeout limits --wait; add --wait, or use --request-timeout for single requests")
+	case scope.InPlace && w.printsPatch:
+		return nil, errors.New("-o patch changes nothing, so it excludes --in-place; use one or the other")
 	case scope.Local || w.printsPatch:
+		w.saves = scope.InPlace && f.dryRun == dryRunNone
 		w.flags.dryRun = dryRunClient
 	}
 	if !w.printsPatch && (format != "" || cmd.Flags().Changed("template")) {

@@ -29,10 +29,12 @@ func NewCommand(env *cli.Env, providers ...func(*controlplane.Settings) *Provide
 	replicas := func(cmd *cobra.Command) {
 		cmd.Flags().Var(cli.Optional(&settings.Replicas, "COUNT", number.ParseCount), "replicas", "How many replicas, or masters, the control plane has")
 	}
+	aliases := []string{"control-planes", "controlplane", "controlplanes"}
+	n.AddExport(none, "prod", aliases)
 
 	return cli.Group(&cobra.Command{
 		Use:     "control-plane",
-		Aliases: []string{"control-planes", "controlplane", "controlplanes"},
+		Aliases: aliases,
 		Short:   "Size and upgrade the control planes of Cluster API and Dynamix",
 		Example: cli.Examples(`
 # List the clusters of this management cluster

@@ -162,6 +162,11 @@ func (c *clusters) create(ctx context.Context, call *provider.Call, name string)
 // item does not block a stop or a rename.
 func inspectCluster(ctx context.Context, task change.Task, wanted *document.Document) ([]string, error) {
 	platform, inDynamix := task.Backend.(dynamixapi.Backend)
+	if task.Current != nil && task.Source != "" {
+		if cluster, err := document.Decode[dynamix.Cluster](task.Current); err == nil && cluster.Spec.Recycled {
+			return []string{"is in the recycle bin, so this only restores it; apply again for the rest of its settings"}, nil
+		}
+	}
 	if task.Current != nil || !inDynamix {
 		return nil, nil
 	}

@@ -33,6 +33,7 @@ type Dynamix struct {
 	url string
 	// backend gets its client from connect.
 	backend dynamixapi.Backend
+	located backend.Memo[struct{}, dynamixapi.Backend]
 }
 
 // New adds Dynamix's kinds, and the way back to them, to env.
@@ -40,14 +41,16 @@ func New(env *cli.Env) *Dynamix {
 	d := &Dynamix{Env: env}
 	d.clusterKind = &change.Kind{
 		Type: dynamix.ClusterType, Schema: dynamix.Schema, Inspect: inspectCluster, Filled: dynamix.FilledIn, Discard: change.Modify(dynamix.Recycle),
+		Stage: change.Clusters,
 		Rules: change.Rules[dynamix.Cluster, *dynamix.Cluster]{Default: dynamix.DefaultCluster, Weigh: dynamix.WeighCluster},
 	}
 	d.groupKind = &change.Kind{
-		Type: dynamix.WorkerGroupType, Schema: dynamix.Schema, Filled: dynamix.FilledIn,
+		Type: dynamix.WorkerGroupType, Schema: dynamix.Schema, Inspect: inspectGroup, Filled: dynamix.FilledIn, Stage: change.Pools,
 		Rules: change.Rules[dynamix.WorkerGroup, *dynamix.WorkerGroup]{Default: dynamix.DefaultWorkerGroup, Weigh: dynamix.WeighWorkerGroup},
 	}
 	env.Kinds = append(env.Kinds, d.clusterKind, d.groupKind)
-	env.Clouds = append(env.Clouds, cli.Cloud{Provider: dynamix.Provider, AddEndpointFlag: d.addURLFlag, Reconnect: d.reconnect})
+	env.Clouds = append(env.Clouds, cli.Cloud{Provider: dynamix.Provider, AddUndoFlags: d.addURLFlag, AddFileFlags: d.addURLFlag, Reconnect: d.reconnect})
+	d.addFilings()
 	return d
 }
 
@@ -72,7 +75,7 @@ func (d *Dynamix) connect(call *provider.Call) error {
 	return nil
 }
 
-func (d *Dynamix) reconnect(recorded backend.Location) (backend.Backend, error) {
+func (d *Dynamix) reconnect(_ context.Context, recorded backend.Location) (backend.Backend, error) {
 	if err := cli.CheckSameEndpoint(urlFlag, d.url, recorded.Endpoint); err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ $ undo 12 --dry-run=client`),
 		flags.BoolVar(&u.force, "force", false, "Also restore the fields that someone has changed since")
 	})
 	for _, cloud := range env.Clouds {
-		cli.Section(cmd, "Undo", cloud.AddEndpointFlag)
+		cli.Section(cmd, "Undo", cloud.AddUndoFlags)
 	}
 	u.writeFlags = cli.AddWriteFlags(cmd)
 	u.writeFlags.DefaultTimeout = time.Hour

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/hold"
@@ -31,7 +32,7 @@ $ hpa describe shop/web`),
 	})
 }
 
-func (n *noun) describe(ctx context.Context, sheet render.Sheet, object *document.Document) error {
+func (n *noun) describe(ctx context.Context, sheet render.Sheet, _ backend.Backend, object *document.Document) error {
 	autoscaler, err := asHPA(object)
 	if err != nil {
 		return err

@@ -17,6 +17,8 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/explaincmd"
 )
 
+var aliases = []string{"hpas", "horizontalpodautoscaler", "horizontalpodautoscalers"}
+
 type noun struct {
 	*cli.Noun
 	Kind          *change.Kind
@@ -36,10 +38,13 @@ func NewCommands(env *cli.Env) (hpas, capacity *cobra.Command) {
 		Spell:    hpa.Spell,
 		Explain:  hpa.Explain,
 		Finished: n.undoProbe,
+		Stage:    change.Autoscalers,
+		Needs:    func(own, other document.Ref) bool { return other.Group == "" && other.Namespace == own.Namespace },
 	}
 	n.Noun = &cli.Noun{
 		Env: env, Name: "hpa", What: builtin.HPA.Kind,
-		Table: table, Sources: n.sources, FileKind: n.fileKind, Describe: n.describe, Watchable: true,
+		Table: table, Sources: n.sources, Describe: n.describe, Watchable: true,
+		FileKind: func(object manifest.Object) *change.Kind { return cli.KindIf(object, n.Kind) },
 	}
 	n.scaledObjects = &change.Kind{
 		Type:     keda.Type,
@@ -50,11 +55,12 @@ func NewCommands(env *cli.Env) (hpas, capacity *cobra.Command) {
 		FollowUp: new(kedaCheck).followUp,
 	}
 	env.Kinds = append(env.Kinds, n.Kind, n.scaledObjects)
+	n.addFiling()
 
 	explained := explaincmd.HPAs{Noun: n.Noun, Decode: asHPA}
 	return cli.Group(&cobra.Command{
 		Use:     "hpa",
-		Aliases: []string{"hpas", "horizontalpodautoscaler", "horizontalpodautoscalers"},
+		Aliases: aliases,
 		Short:   "Create, change, pause, boost and explain HPAs",
 		Example: cli.Examples(`
 # Scale a Deployment between 2 and 10 pods, aiming at 70% CPU
@@ -72,16 +78,6 @@ func (n *noun) sources(context.Context) ([]cli.Source, error) {
 		return nil, err
 	}
 	return []cli.Source{{Kind: n.Kind, Type: builtin.HPA, Backend: cluster, WithStandIns: withStoppedScaledObjects{cluster}}}, nil
-}
-
-func (n *noun) fileKind(object manifest.Object) (*change.Kind, error) {
-	switch {
-	case !object.Is(builtin.HPA):
-		return nil, nil
-	case object.GroupVersion().String() != builtin.HPA.APIVersion():
-		return nil, fmt.Errorf("%s: --local edits autoscaling/v2, not %s; `kubectl get hpa.v2.autoscaling -o yaml` gives that form", object.Source, object.GroupVersion())
-	}
-	return n.Kind, manifest.Check[hpa.HPA](object)
 }
 
 func (n *noun) deleteCommand() *cobra.Command {

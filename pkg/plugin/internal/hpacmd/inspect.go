@@ -27,7 +27,7 @@ func (n *noun) inspect(ctx context.Context, task change.Task, wanted *document.D
 
 // checkQuota sends requests only when a bound goes up, and then once for each namespace.
 func (n *noun) checkQuota(ctx context.Context, task change.Task, wanted *document.Document) ([]string, error) {
-	if wanted == nil || task.Restoring {
+	if wanted == nil || task.Restoring || n.Unsettled(task.Ref.Namespace) {
 		return nil, nil
 	}
 	after, err := asHPA(wanted)
@@ -73,6 +73,10 @@ func (n *noun) inspectTarget(ctx context.Context, task change.Task, wantedDocume
 		return nil, nil
 	}
 	replicas, err := n.targetReplicas(ctx, wanted)
+	if err != nil && task.Source != "" {
+		// Files are often applied before their workloads are.
+		return []string{err.Error()}, n.claimTarget(ctx, task, wanted)
+	}
 	if err != nil {
 		return nil, err
 	}

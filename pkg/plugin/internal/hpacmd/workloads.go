@@ -102,11 +102,7 @@ func (w *workloadChoice) selected(ctx context.Context, n *noun) ([]document.Ref,
 }
 
 func (w *workloadChoice) inFiles(n *noun) ([]document.Ref, error) {
-	objects, err := w.Manifests(n.Env)
-	if err != nil {
-		return nil, err
-	}
-	objects, err = cli.KeepManifests(n.Env, objects, "workload to scale", func(object manifest.Object) bool { return w.scalable(n, object) })
+	objects, err := w.Manifests(n.Env, "workload to scale", func(object manifest.Object) bool { return w.scalable(n, object) })
 	workloads := make([]document.Ref, len(objects))
 	for i, object := range objects {
 		workloads[i] = document.Ref{

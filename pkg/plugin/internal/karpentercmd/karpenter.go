@@ -34,10 +34,11 @@ type Karpenter struct {
 // New adds Karpenter's kind to env.
 func New(env *cli.Env) *Karpenter {
 	kind := &change.Kind{
-		Type: karpenter.Type, Schema: karpenter.Schema,
+		Type: karpenter.Type, Schema: karpenter.Schema, Stage: change.Pools, Partial: true,
 		Rules: change.Rules[karpenter.NodePool, *karpenter.NodePool]{Validate: karpenter.Validate, Weigh: karpenter.Weigh},
 	}
 	env.Kinds = append(env.Kinds, kind)
+	env.AddFiling(cli.Filing{Kind: kind})
 	return &Karpenter{Env: env, kind: kind}
 }
 

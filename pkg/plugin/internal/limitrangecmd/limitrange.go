@@ -23,9 +23,10 @@ import (
 // NewCommand returns the limitrange command, and adds its kind to env.
 func NewCommand(env *cli.Env) *cobra.Command {
 	kind := &change.Kind{
-		Type: builtin.LimitRange, Schema: limitrange.Schema, Spell: limitrange.Spell,
+		Type: builtin.LimitRange, Schema: limitrange.Schema, Spell: limitrange.Spell, Stage: change.Limits,
 		Rules: change.Rules[limitrange.Range, *limitrange.Range]{Validate: limitrange.Validate, Default: limitrange.FillIn, Warn: limitrange.Warn},
 		Inspect: func(ctx context.Context, task change.Task, wanted *document.Document) ([]string, error) {
+			env.Unsettle(task.Ref.Namespace)
 			_, after, err := document.DecodeBoth[limitrange.Range](nil, wanted)
 			if namespace := env.Surroundings(ctx, task.Ref.Namespace); err == nil && namespace != nil {
 				return capacity.RangeEffects(namespace, task.Ref.Name, after), nil
@@ -34,11 +35,13 @@ func NewCommand(env *cli.Env) *cobra.Command {
 		},
 	}
 	n := cli.NewPlain(env, "limitrange", kind, table, describe)
-	settings := newSettings()
+	settings, aliases := newSettings(), []string{"limitranges", "limits"}
+	env.AddFiling(cli.Filing{Kind: kind, Read: cli.Checked[corev1.LimitRangeSpec](kind.Type), Locate: env.LocateBuiltin(kind.Type)})
+	n.ExportCommand("-A", aliases...)
 
 	return cli.Group(&cobra.Command{
 		Use:     "limitrange",
-		Aliases: []string{"limitranges", "limits"},
+		Aliases: aliases,
 		Short:   "Create and change LimitRanges",
 		Example: cli.Examples(`
 # See the bounds and defaults of the namespace

@@ -29,10 +29,12 @@ func NewCommand(env *cli.Env, providers ...func(*nodepool.Settings) *Provider) *
 	}
 	definition.Providers = append(definition.Providers, shownByNodes(env))
 	n := provider.NewNoun(env, definition)
+	aliases := []string{"nodepools", "node-pool"}
+	n.AddExport(flags.addCluster, "--provider=karpenter", aliases)
 
 	return cli.Group(&cobra.Command{
 		Use:     "nodepool",
-		Aliases: []string{"nodepools", "node-pool"},
+		Aliases: aliases,
 		Short:   "Size the node pools of Cluster API, Karpenter, AKS and Dynamix",
 		Example: cli.Examples(`
 # List the pools, whoever runs them

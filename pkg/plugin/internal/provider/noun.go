@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
@@ -52,17 +53,17 @@ func (n *Noun[S]) ownerOf(object *document.Document) *Provider[S] {
 	return n.owners[object.GroupKind()]
 }
 
-func (n *Noun[S]) fileKind(object manifest.Object) (*change.Kind, error) {
+func (n *Noun[S]) fileKind(object manifest.Object) *change.Kind {
 	for _, provider := range n.Providers {
 		if provider.FileKind == nil || (n.running.chosen != "" && n.running.chosen != provider.Name) {
 			continue
 		}
 		if kind := provider.FileKind(object); kind != nil {
 			n.owners[object.GroupKind()] = provider
-			return kind, nil
+			return kind
 		}
 	}
-	return nil, nil
+	return nil
 }
 
 func (n *Noun[S]) row(object *document.Document, _ bool) ([]string, error) {
@@ -78,7 +79,7 @@ func (n *Noun[S]) row(object *document.Document, _ bool) ([]string, error) {
 }
 
 // describe begins with the row, so that it says the same as get.
-func (n *Noun[S]) describe(ctx context.Context, sheet render.Sheet, object *document.Document) error {
+func (n *Noun[S]) describe(ctx context.Context, sheet render.Sheet, _ backend.Backend, object *document.Document) error {
 	cells, err := n.row(object, false)
 	if err != nil {
 		return err

@@ -24,6 +24,14 @@ func (n *Noun[S]) Get(cmd *cobra.Command, addShared func(*cobra.Command)) *cobra
 	return c.runs(cmd.RunE)
 }
 
+// AddExport adds the noun's part of export, which chooses objects as get does.
+func (n *Noun[S]) AddExport(addShared func(*cobra.Command), example string, aliases []string) {
+	cmd := n.noun.ExportCommand(example, aliases...)
+	c := n.newCommand(cmd, "get", addShared)
+	c.addReadTimeout()
+	c.runs(cmd.RunE)
+}
+
 // Describe makes cmd the noun's describe.
 func (n *Noun[S]) Describe(cmd *cobra.Command, addShared func(*cobra.Command)) *cobra.Command {
 	c := n.newCommand(n.noun.DescribeCommand(cmd), "describe", addShared)

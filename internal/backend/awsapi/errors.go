@@ -1,0 +1,105 @@
+package awsapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/aws/smithy-go"
+	transport "github.com/aws/smithy-go/transport/http"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+)
+
+const requestTimeout = time.Minute
+
+// send makes a request once.
+func send[T any](ctx context.Context, request func(context.Context) (T, error)) (T, error) {
+	bounded, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	var connection backend.Connection
+	answer, err := request(connection.Observe(bounded))
+	switch {
+	case err == nil:
+		return answer, nil
+	case ctx.Err() != nil:
+		return answer, ctx.Err()
+	}
+	return answer, classify(err, connection.Made())
+}
+
+func read[T any](ctx context.Context, request func(context.Context) (T, error)) (T, error) {
+	var retries backend.Retries
+	for {
+		answer, err := backend.Read(ctx, func() (T, error) { return send(ctx, request) })
+		if backend.ReasonOf(err) != backend.Busy || !retries.Wait(ctx, err) {
+			return answer, err
+		}
+	}
+}
+
+func classify(err error, connected bool) *backend.Error {
+	var action string
+	if operation, ok := errors.AsType[*smithy.OperationError](err); ok {
+		service := cmp.Or(map[string]string{"Application Auto Scaling": "application-autoscaling"}[operation.ServiceID], strings.ToLower(operation.ServiceID))
+		action, err = service+":"+operation.OperationName, operation.Err
+	}
+	if answer, ok := errors.AsType[*transport.ResponseError](err); ok && answer.HTTPStatusCode() >= http.StatusMultipleChoices {
+		failure := classifyRefusal(answer, action)
+		failure.RetryAfter = cmp.Or(backend.RetryAfter(answer.Response.Response), failure.RetryAfter)
+		return failure
+	}
+	unsent, isTransport := errors.AsType[*url.Error](err)
+	switch {
+	case connected && isTransport:
+		return backend.Failure(backend.Uncertain, "no answer from AWS to %s: %v", action, unsent.Err)
+	case connected:
+		return backend.Failure(backend.Uncertain, "cannot read AWS's answer to %s: %v", action, err)
+	case isTransport:
+		return backend.Failure(backend.Unreachable, "cannot reach AWS: %v; check the network, --region and AWS_ENDPOINT_URL", unsent.Err)
+	}
+	return backend.Failure(backend.Rejected, "%s", oneLine(err.Error()))
+}
+
+func classifyRefusal(answer *transport.ResponseError, action string) *backend.Error {
+	status := answer.HTTPStatusCode()
+	code, message := "", http.StatusText(status)
+	if refusal, ok := errors.AsType[smithy.APIError](answer); ok && refusal.ErrorCode() != "UnknownError" {
+		code, message = refusal.ErrorCode(), cmp.Or(oneLine(refusal.ErrorMessage()), message)
+	}
+	switch strings.TrimSuffix(code, "Exception") {
+	case "ObjectNotFound":
+		return backend.Failure(backend.NotFound, "%s", message)
+	case "AccessDenied":
+		return backend.Failure(backend.Forbidden, "forbidden: %s; ask for an IAM policy that allows %s", message, action)
+	case "UnrecognizedClient", "InvalidClientTokenId", "ExpiredToken", "InvalidSignature", "SignatureDoesNotMatch":
+		// The message may repeat the signed request, with its session token.
+		return backend.Failure(backend.Rejected, "AWS did not accept your credentials (%s); log in again, or check --profile", code)
+	case "Throttling", "TooManyRequests":
+		status = http.StatusTooManyRequests
+	case "ConcurrentUpdate":
+		return backend.Failure(backend.Throttled, "another update of it is pending in AWS: %s; try again in a moment", message)
+	case "FailedResourceAccess":
+		return &backend.Error{Reason: backend.Busy, RetryAfter: time.Second,
+			Message: "AWS cannot read the policy's alarms: " + message + "; the target's role needs cloudwatch:DescribeAlarms, which takes a while to apply"}
+	case "InvalidNextToken":
+		return backend.Failure(backend.Expired, "AWS no longer accepts its own page token; try again")
+	case "LimitExceeded":
+		return backend.Failure(backend.Rejected, "an AWS quota is reached: %s; delete something, or ask for more in Service Quotas", message)
+	}
+	switch {
+	case status == http.StatusTooManyRequests:
+		return backend.Failure(backend.Throttled, "AWS is throttling requests; try again later, or with a lower --concurrency")
+	case status >= http.StatusInternalServerError:
+		return backend.Failure(backend.Uncertain, "AWS failed on %s (%d): %s", action, status, message)
+	}
+	return backend.Failure(backend.Rejected, "AWS refused %s: %s", action, strings.TrimPrefix(code+": "+message, ": "))
+}
+
+func oneLine(text string) string {
+	return strings.TrimRight(strings.Join(strings.Fields(text), " "), ".")
+}

@@ -1,0 +1,73 @@
+package change
+
+import (
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
+)
+
+// Adjustment has the last word on what a file makes of an object. current is nil for a
+// new one. It returns the fields that it changes besides.
+type Adjustment func(schema patch.Schema, current, wanted *document.Document) ([]patch.Field, error)
+
+// Adjusting returns the Adjustment that runs adjust on a copy of the wanted object.
+func Adjusting[T any, P Object[T]](adjust func(current, wanted P) error) Adjustment {
+	return func(schema patch.Schema, currentDocument, wantedDocument *document.Document) ([]patch.Field, error) {
+		current, wanted, err := document.DecodeBoth[T, P](currentDocument, wantedDocument)
+		if err != nil {
+			return nil, err
+		}
+		adjusted := P(wanted.DeepCopy())
+		if err := adjust(current, adjusted); err != nil {
+			return nil, err
+		}
+		before, err := encode(wanted)
+		if err != nil {
+			return nil, err
+		}
+		after, err := encode(adjusted)
+		return schema.Diff(before, after), err
+	}
+}
+
+// Declare returns the Edit that makes an object as a file has it. adjust is optional.
+func Declare(kind *Kind, declared *document.Document, adjust Adjustment) Edit {
+	return func(current *document.Document) (Proposal, error) {
+		live, merged, err := blank, []byte(patch.WithoutNulls(jsonOf(declared))), error(nil)
+		if current != nil {
+			live = jsonOf(current)
+			if merged, err = kind.Schema.Merge(live, jsonOf(declared)); err != nil || len(kind.Schema.Diff(live, merged)) == 0 {
+				return Proposal{Wanted: current}, err
+			}
+		}
+		wanted, err := document.FromJSON(declared.Type, merged)
+		if err == nil && adjust != nil {
+			wanted, err = Adjusted(kind, adjust, current, wanted)
+		}
+		if err != nil || !kind.Partial {
+			return Proposal{Wanted: wanted}, err
+		}
+		exact := kind.Schema.Diff(live, jsonOf(wanted))
+		if len(exact) == 0 && current != nil {
+			wanted = current
+		}
+		return Proposal{Wanted: wanted, exact: exact}, nil
+	}
+}
+
+// Adjusted returns wanted after an adjustment, with the fields that its Go type lacks.
+func Adjusted(k *Kind, adjust Adjustment, current, wanted *document.Document) (*document.Document, error) {
+	fields, err := adjust(k.Schema, current, wanted)
+	if err != nil {
+		return nil, err
+	}
+	raw, err := k.Schema.Set(jsonOf(wanted), fields)
+	if err != nil {
+		return nil, err
+	}
+	return document.FromJSON(wanted.Type, raw)
+}
+
+// Differences compares two documents whole, with the fields that the kind's Go type lacks.
+func (k *Kind) Differences(before, after *document.Document) []patch.Field {
+	return k.Schema.Diff(jsonOf(before), jsonOf(after))
+}

@@ -1,0 +1,44 @@
+package change
+
+import (
+	"context"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
+)
+
+// Rehearse has each backend that can do so judge a step without storing it. That finds
+// what only a server knows: a CRD's schema, admission and rights. With readOnly, the user
+// need not have the right to write.
+func Rehearse(ctx context.Context, steps []*Step, concurrency int, readOnly bool) {
+	inParallel(len(steps), concurrency, func(i int) {
+		step := steps[i]
+		rehearser, able := step.Backend.(backend.Rehearser)
+		if !able || step.Action == "" || step.Action == history.Delete {
+			return
+		}
+		answer, err := backend.Read(ctx, func() (*document.Document, error) { return rehearser.Rehearse(ctx, step.Ref, step.created, step.Patch) })
+		// The write itself deals with an object that has changed since it was read.
+		if reason := backend.ReasonOf(err); err == nil || reason == backend.Stale || (readOnly && reason == backend.Forbidden) {
+			step.rehearsed = answer
+		} else {
+			step.Action, step.Err = "", step.placed(err)
+		}
+	})
+}
+
+// Expected returns the document as it would be stored, the server's defaults included.
+func (s *Step) Expected() (*document.Document, error) {
+	switch {
+	case s.rehearsed != nil:
+		return s.rehearsed, nil
+	case s.Action == history.Create:
+		return s.expected, nil
+	}
+	patched, err := s.Kind.Schema.Set(jsonOf(s.Current), s.Fields)
+	if err != nil {
+		return nil, err
+	}
+	return document.FromJSON(s.Current.Type, patched)
+}

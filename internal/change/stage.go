@@ -1,0 +1,48 @@
+package change
+
+import (
+	"slices"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/history"
+)
+
+// Stage orders the writes of one change: each is planned and sent only after those before it.
+type Stage int
+
+// The stages, in an order in which each finds what it builds on.
+const (
+	Clusters Stage = iota + 1
+	Pools
+	Limits
+	Autoscalers
+	CloudTargets
+	CloudPolicies
+
+	lastStage = CloudPolicies
+)
+
+// undoStage brings back what was deleted from the ground up, and takes back the rest from the top.
+func undoStage(kind *Kind, action history.Action) Stage {
+	if action == history.Delete {
+		return kind.Stage
+	}
+	return 2*lastStage + 1 - kind.Stage
+}
+
+// byStage calls work for each run of items that share a stage, with its place among them.
+func byStage[T any](items []T, stageOf func(T) Stage, work func(from, to int)) {
+	for from := 0; from < len(items); {
+		to := from + 1
+		for to < len(items) && stageOf(items[to]) == stageOf(items[from]) {
+			to++
+		}
+		work(from, to)
+		from = to
+	}
+}
+
+// lacks reports whether the step builds on one of the objects.
+func (s *Step) lacks(failed []document.Ref) bool {
+	return s.Action != "" && s.Kind.Needs != nil && slices.ContainsFunc(failed, func(other document.Ref) bool { return s.Kind.Needs(s.Ref, other) })
+}

@@ -1,0 +1,121 @@
+package yamledit
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"go.yaml.in/yaml/v3"
+	kyaml "sigs.k8s.io/yaml"
+)
+
+// style is how a file writes things, for what is added to it.
+type style struct {
+	newline string
+	// step is one level of indentation.
+	step string
+	// flushLists have their dashes under the key that they belong to.
+	flushLists bool
+	json       bool
+}
+
+var (
+	firstIndent = regexp.MustCompile(`[:{][ \t]*[\r\n]+([ \t]+)[\w"']`)
+	firstList   = regexp.MustCompile(`(?:^|[\r\n])([ -]*)[\w.]+:[ \t]*[\r\n]+( *)- `)
+)
+
+func styleOf(text string) style {
+	s := style{newline: "\n", step: "  ", flushLists: true, json: json.Valid([]byte(text))}
+	if pairs := strings.Count(text, "\r\n"); 2*pairs > strings.Count(text, "\n") {
+		s.newline = "\r\n"
+	} else if !strings.Contains(text, "\n") && strings.Contains(text, "\r") {
+		s.newline = "\r"
+	}
+	if match := firstIndent.FindStringSubmatch(text); match != nil {
+		s.step = match[1]
+	}
+	if match := firstList.FindStringSubmatch(text); match != nil {
+		s.flushLists = len(match[1]) == len(match[2])
+	}
+	return s
+}
+
+// toNode quotes a string only where kubectl, which follows YAML 1.1, would misread it.
+func toNode(value gjson.Result) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.ScalarNode, Value: value.Raw}
+	switch {
+	case value.Type == gjson.String:
+		node.Tag, node.Value = "!!str", value.Str
+		if read, err := kyaml.YAMLToJSON([]byte(value.Str)); err != nil || gjson.ParseBytes(read).Type != gjson.String || strings.Contains(value.Str, "\n") {
+			node.Style = yaml.DoubleQuotedStyle
+		}
+	case value.IsArray():
+		node.Kind, node.Value = yaml.SequenceNode, ""
+		for _, item := range value.Array() {
+			node.Content = append(node.Content, toNode(item))
+		}
+	case value.IsObject():
+		node.Kind, node.Value = yaml.MappingNode, ""
+		for key, member := range value.ForEach {
+			node.Content = append(node.Content, toNode(key), toNode(member))
+		}
+	}
+	return node
+}
+
+func (s style) encode(node *yaml.Node) string {
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	if encoder.SetIndent(len(s.step)); s.flushLists {
+		encoder.CompactSeqIndent()
+	}
+	// Nodes from toNode always encode, and Rewrite checks the result besides.
+	_ = encoder.Encode(node)
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+// scalar keeps the quotes of the value that it replaces.
+func (s style) scalar(value gjson.Result, replaced *yaml.Node, inFlow bool) string {
+	if s.json {
+		return value.Raw
+	}
+	node := toNode(value)
+	if quotes := replaced.Style & (yaml.SingleQuotedStyle | yaml.DoubleQuotedStyle); value.Type == gjson.String && !strings.Contains(value.Str, "\n") && quotes != 0 {
+		node.Style = quotes
+	}
+	if !inFlow {
+		return s.encode(node)
+	}
+	return unwrap(s.encode(&yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle, Content: []*yaml.Node{node}}))
+}
+
+func unwrap(flow string) string { return flow[1 : len(flow)-1] }
+
+// entry writes one member of a collection. Its key does not exist for a list's item. margin
+// is that of its lines after the first, of which a flow on one line has none.
+func (s style) entry(key, value gjson.Result, flow, oneLine bool, margin string) string {
+	holder := &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{toNode(value)}}
+	if key.Exists() {
+		holder = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{toNode(key), toNode(value)}}
+	}
+	var text string
+	switch {
+	case s.json:
+		spelled := bytes.NewBufferString(value.Raw)
+		if !oneLine {
+			spelled.Reset()
+			_ = json.Indent(spelled, []byte(value.Raw), "", s.step)
+		}
+		if text = spelled.String(); key.Exists() {
+			text = key.Raw + ": " + text
+		}
+	case flow:
+		holder.Style = yaml.FlowStyle
+		text = unwrap(s.encode(holder))
+	default:
+		text = s.encode(holder)
+	}
+	return strings.ReplaceAll(text, "\n", s.newline+margin)
+}

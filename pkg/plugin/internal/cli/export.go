@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/cli-runtime/pkg/printers"
+	"k8s.io/kubectl/pkg/cmd/get"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
+)
+
+// ExportCommand makes the noun's part of export. example is what follows the noun in one.
+func (n *Noun) ExportCommand(example string, aliases ...string) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: n.Name + " [NAME...]", Aliases: aliases,
+		Short:   "Print " + strings.Replace(n.What+"s", "ys", "ies", 1) + " as clean documents",
+		Example: Examples("# Put them in a file\n$ export " + n.Name + " " + example + " > scaling.yaml"),
+	}
+	r, format := n.newReading(cmd), "yaml"
+	Section(cmd, "Output", func(*pflag.FlagSet) {
+		ChoiceP(cmd, &format, "output", "o", "FORMAT", "yaml, which is the default, or json", "yaml", "json")
+	})
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		r.args = args
+		return r.export(cmd.Context(), format)
+	}
+	n.Exports = append(n.Exports, cmd)
+	return cmd
+}
+
+func (r *reading) export(ctx context.Context, format string) error {
+	var exported []*document.Document
+	var failures []error
+	var found int
+	unread, err := r.each(ctx, true, false, func(object held) error {
+		found++
+		switch clean, err := r.exportOne(ctx, object); {
+		case err != nil:
+			failures = append(failures, fmt.Errorf("%s: %w", object.Ref, err))
+		case clean == nil:
+		// Several objects may be decided by one other.
+		case clean.Type == object.Type || !slices.ContainsFunc(exported, func(other *document.Document) bool { return other.Ref == clean.Ref }):
+			exported = append(exported, clean)
+		}
+		return nil
+	})
+	if err == nil && len(exported) > 0 {
+		err = r.printExport(exported, format)
+	}
+	if err != nil {
+		return err
+	}
+	return r.finish(found, append(unread, failures...))
+}
+
+func (r *reading) exportOne(ctx context.Context, object held) (*document.Document, error) {
+	filing := r.FilingFor(object.source.Kind)
+	switch {
+	case filing != nil:
+		return filing.Export(ctx, object.source.Backend, object.Document)
+	case r.Bulk(r.args):
+		r.Say(fmt.Sprintf("Skipped %s, which is known only from its nodes.", object.Ref))
+		return nil, nil
+	}
+	return nil, errors.New("is known only from its nodes, so it has no settings to export; name its --provider")
+}
+
+// printExport begins YAML with a separator, so that exports can be joined into one file.
+func (r *reading) printExport(objects []*document.Document, format string) error {
+	if format == "json" {
+		flags := get.NewGetPrintFlags()
+		*flags.OutputFormat = format
+		printer, err := render.NewPrinter(flags, render.Table{}, r.Out)
+		for i := 0; err == nil && i < len(objects); i++ {
+			err = printer.Add(objects[i], false)
+		}
+		if err != nil {
+			return err
+		}
+		return printer.Flush(len(objects) > 1 || len(r.args) != 1)
+	}
+	for _, object := range objects {
+		whole, err := object.Unstructured()
+		if err == nil {
+			fmt.Fprintln(r.Out, "---")
+			err = new(printers.YAMLPrinter).PrintObj(whole, r.Out)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

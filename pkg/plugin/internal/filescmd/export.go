@@ -1,0 +1,23 @@
+// Package filescmd is export, diff and apply, which keep scaling settings in files.
+package filescmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
+)
+
+// NewExportCommand returns the export command, with what the nouns have added to env.
+func NewExportCommand(env *cli.Env) *cobra.Command {
+	return cli.Group(&cobra.Command{
+		Use:   "export",
+		Short: "Print objects as clean documents, ready for Git",
+		Long: `Print objects as clean documents, ready for Git: without status, server fields
+and bookkeeping, and with every key that a person has set. A cloud's documents
+say where they belong, and hold no secret. "diff" and "apply" read them back.`,
+		Example: cli.Examples(`
+# Put a namespace's HPAs and quotas in one file
+$ export hpa -n shop > shop.yaml
+$ export quota -n shop >> shop.yaml`),
+	}, env.Exports...)
+}

@@ -1,0 +1,52 @@
+package hpacmd
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/hold"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/legacy"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/keda"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
+)
+
+func (n *noun) addFiling() {
+	n.AddFiling(cli.Filing{Kind: n.Kind, Read: legacy.Read, Locate: n.LocateBuiltin(builtin.HPA), Adjust: adjust, Export: n.export})
+	n.ExportCommand("-n shop", aliases...)
+}
+
+func adjust(object manifest.Object) change.Adjustment {
+	return change.Adjusting(func(current, wanted *hpa.HPA) error {
+		if owner, owned := keda.Owner(cmp.Or(current, wanted)); owned {
+			return fmt.Errorf("KEDA generates this HPA, and would revert the change; make it in the ScaledObject %s, or with `hpa set`", owner.Name)
+		}
+		legacy.KeepUnspoken(object, current, wanted)
+		return nil
+	})
+}
+
+func (n *noun) export(_ context.Context, _ backend.Backend, object *document.Document) (*document.Document, error) {
+	owner, owned, err := scaledObjectOf(object)
+	if err != nil {
+		return nil, err
+	}
+	if owned {
+		n.Say(fmt.Sprintf("Skipped %s: KEDA generates it from the ScaledObject %s, which is what belongs in Git.", object.Ref, owner.Name))
+		return nil, nil
+	}
+	autoscaler, err := document.Decode[hpa.HPA](object)
+	if err != nil {
+		return nil, err
+	}
+	if record, err := hold.Read(autoscaler); err == nil && record.Active() {
+		n.Warn(fmt.Sprintf("%s: is %s, and the document has those temporary values; export it again after `hpa resume`", object.Ref, record.Summary()))
+	}
+	return manifest.Clean(object)
+}
