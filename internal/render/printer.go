@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/liggitt/tabwriter"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -16,8 +15,7 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 )
 
-// rowBatch stays below the 100 rows at which kubectl's printer flushes, which would
-// fix the column widths before the widest cell is known.
+// rowBatch is how many rows are held as objects at a time.
 const rowBatch = 50
 
 // Table is how a kind looks as a table.
@@ -43,8 +41,7 @@ type Printer struct {
 	delegate printers.ResourcePrinter
 	table    Table
 	out      *bufio.Writer
-	// aligned remembers column widths from one Flush to the next.
-	aligned *tabwriter.Writer
+	grid     *grid
 
 	columns []metav1.TableColumnDefinition
 	rows    []metav1.TableRow
@@ -64,7 +61,7 @@ func NewPrinter(flags *get.PrintFlags, table Table, out io.Writer) (*Printer, er
 		}
 	}
 	buffered := bufio.NewWriter(out)
-	p := &Printer{flags: flags.Copy(), delegate: delegate, table: table, out: buffered, aligned: printers.GetNewTabWriter(buffered)}
+	p := &Printer{flags: flags.Copy(), delegate: delegate, table: table, out: buffered, grid: newGrid()}
 	for i, column := range table.Columns {
 		definition := metav1.TableColumnDefinition{Name: column.Name, Type: "string"}
 		if i == 0 {
@@ -151,13 +148,13 @@ func (p *Printer) Flush(asList bool) error {
 	if err != nil {
 		return err
 	}
-	if err := p.aligned.Flush(); err != nil {
+	if err := p.grid.flush(p.out); err != nil {
 		return err
 	}
 	return p.out.Flush()
 }
 
-// alignRows hands the rows to the tab writer, which holds them in less memory,
+// alignRows hands the rows to the grid, which holds them in less memory,
 // once there are enough.
 func (p *Printer) alignRows(enough int) error {
 	if len(p.rows) < enough {
@@ -165,7 +162,7 @@ func (p *Printer) alignRows(enough int) error {
 	}
 	table := &metav1.Table{ColumnDefinitions: p.columns, Rows: p.rows}
 	p.rows = nil
-	return p.delegate.PrintObj(table, p.aligned)
+	return p.grid.add(p.delegate, table)
 }
 
 func (p *Printer) sort() error {
@@ -187,10 +184,6 @@ func (p *Printer) print(asList bool) error {
 	if p.Tabular() {
 		return p.alignRows(1)
 	}
-	var out io.Writer = p.out
-	if _, columnar := p.delegate.(*get.CustomColumnsPrinter); columnar {
-		out = p.aligned
-	}
 	objects := p.objects
 	if asList {
 		list := &unstructured.UnstructuredList{}
@@ -202,9 +195,16 @@ func (p *Printer) print(asList bool) error {
 		objects = []runtime.Object{list}
 	}
 	for _, object := range objects {
-		if err := p.delegate.PrintObj(object, out); err != nil {
+		if err := p.printWhole(object); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (p *Printer) printWhole(object runtime.Object) error {
+	if _, columnar := p.delegate.(*get.CustomColumnsPrinter); columnar {
+		return p.grid.add(p.delegate, object)
+	}
+	return p.delegate.PrintObj(object, p.out)
 }

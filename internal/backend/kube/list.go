@@ -34,15 +34,14 @@ func (c *Client) list(ctx context.Context, query backend.Query, visit func(*docu
 	}()
 	var last document.Ref
 	for page := range pages {
-		objects, err := page.decode(query.Type)
-		if err != nil {
-			return "", c.garbled(err)
-		}
-		// The server sorts by key, so what was visited already is a prefix.
-		for page.restarted && len(objects) > 0 && objects[0].String() <= last.String() {
-			objects = objects[1:]
-		}
-		for _, object := range objects {
+		for object, err := range page.objects(query.Type) {
+			if err != nil {
+				return "", c.garbled(err)
+			}
+			// The server sorts by key, so what was visited already is a prefix.
+			if page.restarted = page.restarted && object.String() <= last.String(); page.restarted {
+				continue
+			}
 			last = object.Ref
 			if err := visit(object); err != nil {
 				return "", err

@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"iter"
 
 	"github.com/tidwall/gjson"
 	"google.golang.org/protobuf/encoding/protowire"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
@@ -24,6 +23,7 @@ var (
 const (
 	envelopeContent protowire.Number = 2
 	listMetadata    protowire.Number = 1
+	listItems       protowire.Number = 2
 )
 
 // page is part of a list, with its items still encoded.
@@ -54,53 +54,67 @@ func openPage(body []byte) (page, error) {
 	return opened, err
 }
 
+// protobufFields yields each value of a repeated field, and nil if the message is damaged.
+func protobufFields(message []byte, wanted protowire.Number) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for len(message) > 0 {
+			number, wireType, length := protowire.ConsumeField(message)
+			if length < 0 {
+				yield(nil)
+				return
+			}
+			if number == wanted && wireType == protowire.BytesType {
+				if value, _ := protowire.ConsumeBytes(message[protowire.SizeTag(number):]); !yield(value) {
+					return
+				}
+			}
+			message = message[length:]
+		}
+	}
+}
+
 // protobufField returns nil if the message lacks the field or is damaged.
 func protobufField(message []byte, wanted protowire.Number) []byte {
-	for len(message) > 0 {
-		number, wireType, length := protowire.ConsumeField(message)
-		if length < 0 {
-			return nil
-		}
-		if number == wanted && wireType == protowire.BytesType {
-			value, _ := protowire.ConsumeBytes(message[protowire.SizeTag(number):])
-			return value
-		}
-		message = message[length:]
+	for value := range protobufFields(message, wanted) {
+		return value
 	}
 	return nil
 }
 
-func (p page) decode(objectType document.Type) ([]*document.Document, error) {
-	if bytes.HasPrefix(p.body, protobufMagic) {
-		return decodeProtobufItems(objectType, p.body)
-	}
-	if !gjson.ValidBytes(p.body) {
-		return nil, errNotAList
-	}
-	var objects []*document.Document
-	for _, item := range gjson.GetBytes(p.body, "items").Array() {
-		object, err := document.FromJSON(objectType, []byte(item.Raw))
-		if err != nil {
-			return nil, err
+// objects decodes one item at a time, since a whole page of them is several times its size.
+func (p page) objects(objectType document.Type) iter.Seq2[*document.Document, error] {
+	return func(yield func(*document.Document, error) bool) {
+		if envelope, isProtobuf := bytes.CutPrefix(p.body, protobufMagic); isProtobuf {
+			for item := range protobufFields(protobufField(envelope, envelopeContent), listItems) {
+				if !yield(decodeProtobuf(objectType, item)) {
+					return
+				}
+			}
+			return
 		}
-		objects = append(objects, object)
+		if !gjson.ValidBytes(p.body) {
+			yield(nil, errNotAList)
+			return
+		}
+		for _, item := range gjson.GetBytes(p.body, "items").Array() {
+			if !yield(document.FromJSON(objectType, []byte(item.Raw))) {
+				return
+			}
+		}
 	}
-	return objects, nil
 }
 
-func decodeProtobufItems(objectType document.Type, body []byte) ([]*document.Document, error) {
-	list, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, nil)
-	if err != nil {
+func decodeProtobuf(objectType document.Type, item []byte) (*document.Document, error) {
+	blank, _ := scheme.Scheme.New(objectType.GroupKind().WithVersion(objectType.Version))
+	object, ok := blank.(interface {
+		metav1.Object
+		Unmarshal([]byte) error
+	})
+	if !ok || item == nil {
+		return nil, errNotAList
+	}
+	if err := object.Unmarshal(item); err != nil {
 		return nil, err
 	}
-	var objects []*document.Document
-	err = meta.EachListItem(list, func(item runtime.Object) error {
-		object, ok := item.(metav1.Object)
-		if !ok {
-			return errNotAList
-		}
-		objects = append(objects, document.FromObject(objectType, object))
-		return nil
-	})
-	return objects, err
+	return document.FromObject(objectType, object), nil
 }
