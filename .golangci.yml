@@ -33,7 +33,7 @@ linters:
               desc: imports must not point upward
         rules-are-pure:
           files:
-            - "${config-path}/internal/{aks,appscaling,builtin,capacity,capi,controlplane,diagnosis,document,dynamix,hpa,impact,karpenter,keda,keyvalue,limitrange,nodegroup,nodepool,number,owner,patch,quota,resourcelist,scene,shell}/**"
+            - "${config-path}/internal/{aks,appscaling,builtin,capacity,capi,chart,controlplane,diagnosis,document,dynamix,hpa,impact,karpenter,keda,keyvalue,limitrange,nodegroup,nodepool,number,owner,patch,quota,resourcelist,scene,shell,simulation,trace}/**"
           deny:
             - pkg: k8s.io/client-go
               desc: rules do no I/O

@@ -8,11 +8,12 @@ spec:
   version: ${VERSION}
   shortDescription: Change, explain and undo scaling settings
   description: |
-    Manages HorizontalPodAutoscalers, quotas, limit ranges, node pools and
-    control planes entirely by flags, where the built-in autoscale command can
-    only create an HPA. Every change can be previewed, lands safely on one
-    object or thousands, and can be undone. It also says why an HPA is not
-    scaling. Nothing is installed in the cluster.
+    Manages HorizontalPodAutoscalers, quotas, limit ranges, node pools, control
+    planes and AWS scaling policies by flags or from files, where the built-in
+    autoscale command can only create an HPA. Every change can be previewed,
+    lands safely on one object or thousands, and can be undone. It also says
+    why an HPA is not scaling, and replays a load against a proposed setting.
+    Nothing is installed in the cluster.
   caveats: |
     Tab completion needs one more link, which the setup command makes.
   platforms:

@@ -83,13 +83,7 @@ func (s *Subject) fromLive(live *corev1.Pod) {
 
 func (s *Subject) fromTemplate() {
 	s.Pod, s.Source = &corev1.Pod{ObjectMeta: *s.Template.ObjectMeta.DeepCopy(), Spec: *s.Template.Spec.DeepCopy()}, "template"
-	for _, container := range scene.Containers(&s.Pod.Spec) {
-		for name, limit := range container.Resources.Limits {
-			if _, set := container.Resources.Requests[name]; !set {
-				resourcelist.Put(&container.Resources.Requests, name, limit)
-			}
-		}
-	}
+	scene.RequestLimits(&s.Pod.Spec)
 	if quotas, _ := s.namespace.Quotas(); s.Pod.Spec.PriorityClassName == "" && slices.ContainsFunc(quotas, quota.ByPriority) {
 		classes, err := s.namespace.PriorityClasses()
 		s.assume(err, "there is no default PriorityClass")

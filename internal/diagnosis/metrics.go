@@ -115,7 +115,7 @@ func (e *examination) countPods(input *control.Input, id metric.ID) {
 		case class == control.Unready:
 			input.Unready.Count, input.Unready.Requests = input.Unready.Count+1, input.Unready.Requests+request
 		case class == control.Missing:
-			input.Missing = append(input.Missing, request)
+			input.Missing = append(input.Missing, control.Alike{Count: 1, Request: request})
 		}
 	}
 }

@@ -1,17 +1,16 @@
 package manifest
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/textfile"
 )
 
 // file is kept whole, so that it can be written back with one document changed.
@@ -21,40 +20,12 @@ type file struct {
 	text     string
 }
 
-func encodingOf(content []byte) encoding.Encoding {
-	for mark, marked := range map[string]encoding.Encoding{
-		"\xef\xbb\xbf": unicode.UTF8BOM,
-		"\xff\xfe":     unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-		"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-	} {
-		if bytes.HasPrefix(content, []byte(mark)) {
-			return marked
-		}
+func load(path string, source io.Reader, mebibytes int64) (*file, error) {
+	text, found, err := textfile.Read(source, mebibytes)
+	if err == nil && !utf8.ValidString(text) {
+		err = textfile.ErrNotText
 	}
-	return encoding.Nop
-}
-
-var errNotText = errors.New("the file is not text in UTF-8, or in UTF-16 with a byte order mark; save it as UTF-8")
-
-func load(path string, source io.Reader, mebibytes int) (*file, error) {
-	limit := mebibytes << 20
-	content, err := io.ReadAll(io.LimitReader(source, int64(limit)+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(content) > limit {
-		return nil, fmt.Errorf("the file is larger than %d MiB", mebibytes)
-	}
-	f := &file{path: path, encoding: encodingOf(content)}
-	// The decoder would put a replacement character for each wrong byte.
-	if (f.encoding == encoding.Nop || f.encoding == unicode.UTF8BOM) && !utf8.Valid(content) {
-		return nil, errNotText
-	}
-	if content, err = f.encoding.NewDecoder().Bytes(content); err != nil || bytes.IndexByte(content, 0) >= 0 {
-		return nil, errNotText
-	}
-	f.text = string(content)
-	return f, nil
+	return &file{path, found, text}, err
 }
 
 // part is the text of one document.

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/textfile"
 )
 
 const web = "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata:\n  name: web\n"
@@ -108,8 +110,8 @@ func TestNoFieldIsDroppedInSilence(t *testing.T) {
 func TestARevisedFileKeepsItsEncoding(t *testing.T) {
 	list := strings.ReplaceAll("# ü\n"+web+"---\nkind: List\nitems:\n- {kind: A, a: 1}\n- {kind: B, a: 1} # b\n", "\n", "\r\n")
 	for _, mark := range []string{"", "\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"} {
-		before, _ := encodingOf([]byte(mark)).NewEncoder().String(list)
-		want, _ := encodingOf([]byte(mark)).NewEncoder().String(strings.Replace(list, "B, a: 1", "B, a: 2", 1))
+		before, _ := textfile.EncodingOf([]byte(mark)).NewEncoder().String(list)
+		want, _ := textfile.EncodingOf([]byte(mark)).NewEncoder().String(strings.Replace(list, "B, a: 1", "B, a: 2", 1))
 		objects, err := Read([]string{"-"}, false, strings.NewReader(before))
 		if err != nil {
 			t.Fatal(err)

@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/resourcelist"
 )
 
 // Pods are those of a namespace, indexed so that a thousand selectors need not each
@@ -79,4 +81,16 @@ func Containers(spec *corev1.PodSpec) (all []*corev1.Container) {
 type Sample struct {
 	Time   time.Time
 	Window time.Duration
+}
+
+// RequestLimits gives each container its limit as the request that it lacks, as the server
+// does to a pod but not to a template.
+func RequestLimits(spec *corev1.PodSpec) {
+	for _, container := range Containers(spec) {
+		for name, limit := range container.Resources.Limits {
+			if _, set := container.Resources.Requests[name]; !set {
+				resourcelist.Put(&container.Resources.Requests, name, limit)
+			}
+		}
+	}
 }

@@ -31,6 +31,7 @@ var condaSets = []struct{ programs, packages []string }{
 	},
 	{[]string{"moto_server"}, []string{"moto=5.1.22", "flask", "flask-cors"}},
 	{[]string{"aws"}, []string{"awscli=2.36.47"}},
+	{[]string{"prometheus"}, []string{"prometheus=2.34.0"}},
 	{[]string{"goreleaser"}, []string{"goreleaser=2.11.2"}},
 	{[]string{"golangci-lint"}, []string{"golangci-lint=2.12.2"}},
 }

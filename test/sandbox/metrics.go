@@ -48,7 +48,14 @@ const apiService = `{"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIServ
 "service": {"namespace": "kube-system", "name": "metrics", "port": %[3]d}}}`
 
 func (c *Cluster) serveMetrics(ctx context.Context, api metricsAPI) error {
-	server := httptest.NewUnstartedServer(api.routes())
+	routes := api.routes()
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if c.options.Samples != nil && strings.Contains(r.URL.Path, "/namespaces/") {
+			c.options.Samples.ServeHTTP(w, r)
+		} else {
+			routes.ServeHTTP(w, r)
+		}
+	}))
 	server.EnableHTTP2, server.Config.ErrorLog = true, log.New(io.Discard, "", 0)
 	server.StartTLS()
 	c.onStop(func() {

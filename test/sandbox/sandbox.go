@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -40,6 +41,10 @@ type Options struct {
 	ClusterAPI string
 	// FeatureGates is a value for --feature-gates.
 	FeatureGates string
+	// ControllerFlags come after the usual ones, and so win.
+	ControllerFlags []string
+	// Samples answers for metrics in place of the stand-in, which keeps their discovery.
+	Samples http.Handler
 }
 
 // Cluster is a running sandbox.
@@ -213,12 +218,13 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 		_, err := c.Client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
 		return err
 	}
-	return c.run(ctx, "kube-controller-manager", working,
-		"--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000",
-		"--controllers=horizontalpodautoscaling,deployment,replicaset,statefulset,replicationcontroller,"+
+	return c.run(ctx, "kube-controller-manager", working, append([]string{
+		"--kubeconfig=" + c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000",
+		"--controllers=horizontalpodautoscaling,deployment,replicaset,statefulset,replicationcontroller," +
 			"garbagecollector,namespace,serviceaccount,resourcequota,ephemeral-volume,persistentvolume-binder,clusterrole-aggregation",
 		"--horizontal-pod-autoscaler-sync-period=1s", "--horizontal-pod-autoscaler-downscale-stabilization=3s",
-		"--feature-gates="+c.options.FeatureGates)
+		"--feature-gates=" + c.options.FeatureGates,
+	}, c.options.ControllerFlags...)...)
 }
 
 func (c *Cluster) startScheduler(ctx context.Context) error {

@@ -78,7 +78,8 @@ func (c *Client) send(ctx context.Context, request *rest.Request) ([]byte, error
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		return nil, c.classify(err, exchange)
+		body, _ := result.Raw()
+		return body, c.classify(err, exchange)
 	}
 	return result.Raw()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -77,4 +78,13 @@ func (c *Client) Events(ctx context.Context, about *document.Document) (*corev1.
 		return err
 	})
 	return events, err
+}
+
+// Proxy sends a GET to a Service through the API server. An error may come with the Service's own answer.
+func (c *Client) Proxy(ctx context.Context, namespace, service, path string, parameters url.Values) ([]byte, error) {
+	request := c.rest.Get().MaxRetries(0).AbsPath("/api/v1/namespaces", namespace, "services", service, "proxy", path)
+	for name := range parameters {
+		request = request.Param(name, parameters.Get(name))
+	}
+	return c.send(ctx, request)
 }

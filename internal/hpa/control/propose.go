@@ -5,8 +5,10 @@ package control
 import (
 	"math"
 	"sort"
+	"strconv"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/metric"
 )
@@ -29,6 +31,13 @@ func ToleranceOf(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior, contro
 		return Tolerance{controller, controller}
 	}
 	return Tolerance{Down: of(behavior.ScaleDown), Up: of(behavior.ScaleUp)}
+}
+
+// FlagTolerance returns a tolerance as the controller's flag would be parsed, which in its
+// last digit may differ from an HPA's own.
+func FlagTolerance(tolerance *resource.Quantity) float64 {
+	parsed, _ := strconv.ParseFloat(tolerance.AsDec().String(), 64)
+	return parsed
 }
 
 func (t Tolerance) covers(ratio float64) bool { return 1-t.Down <= ratio && ratio <= 1+t.Up }
@@ -74,6 +83,9 @@ func TargetOf(id metric.ID, target *autoscalingv2.MetricTarget) (Target, bool) {
 // Group is a number of pods, and the sum of their requests.
 type Group struct{ Count, Requests int64 }
 
+// Alike is a number of pods that each have the same request.
+type Alike struct{ Count, Request int64 }
+
 // Input is what one pass knows of one metric.
 type Input struct {
 	Target
@@ -84,8 +96,8 @@ type Input struct {
 	Sum int64
 	// For a Total, Ready are the pods that run and are ready, and the others do not matter.
 	Ready, Unready Group
-	// Missing are the requests of the pods that have no sample.
-	Missing []int64
+	// Missing are the pods that have no sample.
+	Missing []Alike
 }
 
 // Reading returns what the status shows, which is what is compared with the target.
@@ -141,15 +153,15 @@ func (in Input) Propose() int32 {
 
 // proposeCautiously assumes of the pods without a usable sample whatever speaks against a move.
 func (in Input) proposeCautiously(ratio float64) int32 {
-	for _, request := range in.Missing {
+	for _, pods := range in.Missing {
 		if ratio == 1 {
 			break
 		}
-		in.Ready.Count, in.Ready.Requests = in.Ready.Count+1, in.Ready.Requests+request
+		in.Ready.Count, in.Ready.Requests = in.Ready.Count+pods.Count, in.Ready.Requests+pods.Count*pods.Request
 		if ratio < 1 && in.Style == Utilization {
-			in.Sum += request * max(100, in.Value) / 100
+			in.Sum += pods.Count * (pods.Request * max(100, in.Value) / 100)
 		} else if ratio < 1 {
-			in.Sum += in.Value
+			in.Sum += pods.Count * in.Value
 		}
 	}
 	if ratio > 1 {

@@ -11,7 +11,11 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/test/sandbox"
 )
 
-const plugin = "kubectl-autoscale_plus"
+const (
+	plugin = "kubectl-autoscale_plus"
+	// linear is for ten times the work. The quarter on top allows for noise, and still tells linear from worse.
+	linear = 12.5
+)
 
 func (b *bench) newMax() int32 {
 	b.nextMax++
@@ -103,8 +107,6 @@ func (b *bench) setAndUndo(ctx context.Context) error {
 		b.earlier = results
 		return err
 	}
-	// A quarter on top of proportional allows for noise, and still tells linear from worse.
-	const linear = 1.25 * largeFleet / smallFleet
 	for i, name := range []string{"set", "undo"} {
 		growth := results[i].over(b.earlier[i])
 		verdict(growth <= linear, name+" takes %.1f times as long for ten times the HPAs; the target is linear", growth)

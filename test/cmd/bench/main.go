@@ -60,6 +60,7 @@ func run() error {
 	}
 	fmt.Printf("%s/%s, %d cores, %s. Times are medians; memory is the highest peak.\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 	for _, stage := range []func(context.Context) error{
+		b.simulate,
 		b.applyTwins, b.setOne, b.setAll,
 		b.addStatus, b.setAll, b.setAndUndo,
 		b.growAlone, b.addStatus, b.getAll, b.setAndUndo,

@@ -31,11 +31,15 @@ type contender struct {
 }
 
 type result struct {
-	times []time.Duration
-	peak  int64
+	times, cpu []time.Duration
+	peak       int64
 }
 
-func (r result) median() time.Duration { return slices.Sorted(slices.Values(r.times))[len(r.times)/2] }
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
+}
+
+func (r result) median() time.Duration { return median(r.times) }
 
 func (r result) over(other result) float64 { return float64(r.median()) / float64(other.median()) }
 
@@ -66,12 +70,13 @@ func (b *bench) race(ctx context.Context, title string, rounds int, contenders .
 			if err != nil {
 				return nil, err
 			}
-			var nanoseconds, peak int64
-			if _, err := fmt.Sscan(string(output), &nanoseconds, &peak); err != nil {
+			var wall, cpu time.Duration
+			var peak int64
+			if _, err := fmt.Sscan(string(output), &wall, &cpu, &peak); err != nil {
 				return nil, err
 			}
 			if round > 0 {
-				results[i] = result{append(results[i].times, time.Duration(nanoseconds)), max(results[i].peak, peak)}
+				results[i] = result{append(results[i].times, wall), append(results[i].cpu, cpu), max(results[i].peak, peak)}
 			}
 		}
 	}

@@ -1,7 +1,7 @@
 //go:build unix
 
-// Command peak runs a program, and prints its wall time in nanoseconds and its
-// peak resident memory in bytes. It is a small process of its own because a child
+// Command peak runs a program, and prints its wall and CPU time in nanoseconds and
+// its peak resident memory in bytes. It is a small process of its own because a child
 // starts with the peak of the process that forked it.
 package main
 
@@ -30,5 +30,5 @@ func main() {
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	fmt.Println(elapsed.Nanoseconds(), peak)
+	fmt.Println(elapsed.Nanoseconds(), (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Nanoseconds(), peak)
 }

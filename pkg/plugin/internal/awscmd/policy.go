@@ -55,7 +55,7 @@ $ aws-policy get -o wide`)})),
 		p.located(p.DescribeCommand(&cobra.Command{Short: "Show policies with their alarms, and steps as a ladder", Example: cli.Examples(`
 # See at which values a policy adds tasks
 $ aws-policy describe scale-up --resource-id=service/shop/web`)})),
-		p.set(), p.delete(),
+		p.set(), p.delete(), p.simulate(),
 	)
 }
 

@@ -61,7 +61,7 @@ func NewCommands(env *cli.Env) (hpas, capacity *cobra.Command) {
 	return cli.Group(&cobra.Command{
 		Use:     "hpa",
 		Aliases: aliases,
-		Short:   "Create, change, pause, boost and explain HPAs",
+		Short:   "Create, change, pause, boost, explain and simulate HPAs",
 		Example: cli.Examples(`
 # Scale a Deployment between 2 and 10 pods, aiming at 70% CPU
 $ hpa create deploy/web --min=2 --max=10 --cpu=70%
@@ -69,7 +69,7 @@ $ hpa create deploy/web --min=2 --max=10 --cpu=70%
 # See what each HPA is doing
 $ hpa get`),
 	}, n.createCommand(), n.getCommand(), n.describeCommand(), n.setCommand(), n.deleteCommand(),
-		n.pauseCommand(), n.boostCommand(), n.resumeCommand(), explained.WhyCommand()), explained.CapacityCommand()
+		n.pauseCommand(), n.boostCommand(), n.resumeCommand(), explained.WhyCommand(), n.simulateCommand()), explained.CapacityCommand()
 }
 
 func (n *noun) sources(context.Context) ([]cli.Source, error) {

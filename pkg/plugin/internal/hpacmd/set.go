@@ -47,12 +47,7 @@ $ hpa set -A -l tier=web --scale-down-policy=10%/1m
 $ hpa set web --cpu=60% -o patch`),
 		RunE: s.run,
 	}
-	addSettingsFlags(cmd, &s.settings, "The fewest replicas", "The most replicas")
-	cli.Section(cmd, settingsHeading, func(flags *pflag.FlagSet) {
-		flags.Var(cli.Optional(&s.target, "TYPE/NAME", parseWorkloadName), "target", "Scale another workload")
-	})
-	cli.CompleteFlag(cmd, "target", n.completeTarget)
-	cli.CompleteFlag(cmd, "remove-metric", n.completeMetricNames)
+	s.addFlags(cmd)
 	s.editing = n.NewEditing(cmd)
 	s.editing.AddLocalFlag(cmd)
 	s.editing.AddWaitFlags(cmd, waitUsage)
@@ -71,14 +66,7 @@ func (s *setting) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if s.target != nil {
-		workloadType, err := s.scalableType(s.target.typeName, s.editing.Local)
-		if err != nil {
-			return fmt.Errorf("--target: %w", err)
-		}
-		s.settings.Target = new(referenceTo(document.Ref{Type: workloadType, Name: s.target.name}))
-	}
-	if err := s.resolveSettings(&s.settings, s.editing.Local); err != nil {
+	if err := s.resolve(s.editing.Local); err != nil {
 		return err
 	}
 	return s.editing.Send(cmd.Context(), write, args, s.route(edits{
@@ -86,4 +74,25 @@ func (s *setting) run(cmd *cobra.Command, args []string) error {
 		scaledObject: change.Modify(func(owner *keda.ScaledObject) ([]string, error) { return keda.Set(owner, s.settings) }),
 		finished:     s.probe(s.editing.WriteFlags),
 	}))
+}
+
+func (s *setting) addFlags(cmd *cobra.Command) {
+	addSettingsFlags(cmd, &s.settings, "The fewest replicas", "The most replicas")
+	cli.Section(cmd, settingsHeading, func(flags *pflag.FlagSet) {
+		flags.Var(cli.Optional(&s.target, "TYPE/NAME", parseWorkloadName), "target", "Scale another workload")
+	})
+	cli.CompleteFlag(cmd, "target", s.completeTarget)
+	cli.CompleteFlag(cmd, "remove-metric", s.completeMetricNames)
+}
+
+// resolve looks up the types that the flags name.
+func (s *setting) resolve(local bool) error {
+	if s.target != nil {
+		workloadType, err := s.scalableType(s.target.typeName, local)
+		if err != nil {
+			return fmt.Errorf("--target: %w", err)
+		}
+		s.settings.Target = new(referenceTo(document.Ref{Type: workloadType, Name: s.target.name}))
+	}
+	return s.resolveSettings(&s.settings, local)
 }

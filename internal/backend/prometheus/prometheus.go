@@ -1,0 +1,114 @@
+// Package prometheus runs range queries, at a URL or through the API server's service proxy.
+package prometheus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
+)
+
+const (
+	rangePath = "/api/v1/query_range"
+	// pointsAtOnce is below the 11,000 at which Prometheus refuses a query.
+	pointsAtOnce   = 10_000
+	requestTimeout = 3 * time.Minute
+)
+
+// Address is a Service, or else a URL.
+type Address struct {
+	// Service is as the proxy takes it: NAME:PORT, perhaps after https:.
+	Namespace, Service string
+	// Prefix is the path under which the Service has Prometheus.
+	Prefix string
+	URL    *url.URL
+}
+
+var serviceForm = regexp.MustCompile(`^([a-z0-9-]+)/((?:https?:)?[a-z0-9-]+:[a-z0-9-]+)((?:/[\w-][\w.-]*)*)/?$`)
+
+// ParseAddress reads NAMESPACE/SERVICE:PORT or a URL. Its error does not repeat the text,
+// which may hold a password.
+func ParseAddress(text string) (Address, error) {
+	if match := serviceForm.FindStringSubmatch(text); match != nil {
+		return Address{Namespace: match[1], Service: match[2], Prefix: match[3]}, nil
+	}
+	address, err := url.Parse(text)
+	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
+		return Address{}, errors.New("--prometheus is NAMESPACE/SERVICE:PORT, such as monitoring/prometheus:9090, or a URL")
+	}
+	return Address{URL: address}, nil
+}
+
+// Get sends one request. An error may come with the body of the answer.
+type Get func(ctx context.Context, path string, parameters url.Values) ([]byte, error)
+
+// Range is a stretch of time, and the step between samples.
+type Range struct {
+	Start, End time.Time
+	Step       time.Duration
+}
+
+// Query returns the answers for the parts of a range, one after another, or fails past a size.
+func Query(ctx context.Context, get Get, query string, over Range, mebibytes int) (string, error) {
+	var answers strings.Builder
+	inSeconds := func(moment time.Time) string { return strconv.FormatInt(moment.Unix(), 10) }
+	for from := over.Start; !from.After(over.End); from = from.Add(pointsAtOnce * over.Step) {
+		to := from.Add(min((pointsAtOnce-1)*over.Step, over.End.Sub(from)))
+		parameters := url.Values{"query": {query}, "start": {inSeconds(from)}, "end": {inSeconds(to)}, "step": {strconv.Itoa(int(over.Step.Seconds()))}}
+		answer, err := backend.Read(ctx, func() ([]byte, error) { return get(ctx, rangePath, parameters) })
+		switch status := gjson.GetBytes(answer, "status").Str; {
+		case status == "error":
+			return "", fmt.Errorf("it refused the query: %s", gjson.GetBytes(answer, "error").Str)
+		case err != nil:
+			return "", err
+		case status != "success":
+			return "", errors.New("the answer is not that of Prometheus; check the port, and any path that it is served under")
+		case answers.Len()+len(answer) > mebibytes<<20:
+			return "", fmt.Errorf("the answer is larger than %d MiB; sum the query's series, or use a coarser --resolution", mebibytes)
+		}
+		answers.Write(answer)
+	}
+	return answers.String(), nil
+}
+
+// AtURL returns the Get for a URL, which reads at most a size.
+func AtURL(base *url.URL, mebibytes int64) Get {
+	return func(ctx context.Context, path string, parameters url.Values) ([]byte, error) {
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+		address := base.JoinPath(path)
+		address.RawQuery = strings.TrimPrefix(base.RawQuery+"&"+parameters.Encode(), "&")
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+		if err != nil {
+			return nil, errors.New("cannot make a request of that URL")
+		}
+		response, err := http.DefaultClient.Do(request)
+		if failed, ok := errors.AsType[*url.Error](err); ok {
+			return nil, fmt.Errorf("cannot reach %s: %w", base.Host, failed.Err)
+		} else if err != nil {
+			return nil, err
+		}
+		defer response.Body.Close()
+		body, err := io.ReadAll(io.LimitReader(response.Body, mebibytes<<20+1))
+		failure := &backend.Error{Message: base.Host + " answered " + response.Status, RetryAfter: backend.RetryAfter(response)}
+		switch status := response.StatusCode; {
+		case status == http.StatusOK:
+			return body, err
+		case status == http.StatusTooManyRequests:
+			failure.Reason = backend.Throttled
+		case status >= http.StatusInternalServerError:
+			failure.Reason = backend.Uncertain
+		}
+		return body, failure
+	}
+}

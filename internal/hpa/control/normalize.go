@@ -1,0 +1,183 @@
+package control
+
+import (
+	"math"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/utils/ptr"
+)
+
+// The defaults of the controller's flags about time.
+const (
+	DefaultSyncPeriod = 15 * time.Second
+	DefaultDownWindow = 5 * time.Minute
+)
+
+// Reason is what has held a count from what the metrics asked for. The names are those of
+// the controller's conditions.
+type Reason string
+
+// The reasons.
+const (
+	WithinRange         Reason = "DesiredWithinRange"
+	ScaleUpStabilized   Reason = "ScaleUpStabilized"
+	ScaleDownStabilized Reason = "ScaleDownStabilized"
+	ScaleUpLimit        Reason = "ScaleUpLimit"
+	ScaleDownLimit      Reason = "ScaleDownLimit"
+	TooManyReplicas     Reason = "TooManyReplicas"
+	TooFewReplicas      Reason = "TooFewReplicas"
+)
+
+// window gives the largest value of a recent stretch, in constant time. Real passes are a
+// little more than a period apart, so an entry that is just one length old has expired.
+type window struct {
+	length time.Duration
+	// entries fall in value, since one that a later one outdoes can never count again.
+	entries []entry
+}
+
+type entry struct {
+	at    time.Duration
+	value int32
+}
+
+func (w *window) largestWith(at time.Duration, value int32) int32 {
+	for len(w.entries) > 0 && at-w.entries[0].at >= w.length {
+		w.entries = w.entries[1:]
+	}
+	for len(w.entries) > 0 && w.entries[len(w.entries)-1].value <= value {
+		w.entries = w.entries[:len(w.entries)-1]
+	}
+	w.entries = append(w.entries, entry{at, value})
+	return w.entries[0].value
+}
+
+// moves are the changes of the count in one direction.
+type moves struct {
+	rules   *autoscalingv2.HPAScalingRules
+	entries []entry
+}
+
+func period(policy autoscalingv2.HPAScalingPolicy) time.Duration {
+	return time.Duration(policy.PeriodSeconds) * time.Second
+}
+
+// add writes over the last entry that this direction no longer needs, as the controller
+// does, although the other direction's policies may still have counted it.
+func (m *moves) add(at time.Duration, size int32) {
+	var longest time.Duration
+	for _, policy := range m.rules.Policies {
+		longest = max(longest, period(policy))
+	}
+	for i := len(m.entries) - 1; i >= 0; i-- {
+		if at-m.entries[i].at >= longest {
+			m.entries[i] = entry{at, size}
+			return
+		}
+	}
+	m.entries = append(m.entries, entry{at, size})
+}
+
+func (m *moves) within(at, length time.Duration) (sum int64) {
+	for _, move := range m.entries {
+		if at-move.at < length {
+			sum += int64(move.value)
+		}
+	}
+	return sum
+}
+
+// Memory is what the controller remembers of one HPA, and what it makes of that.
+type Memory struct {
+	floor, ceiling int32
+	hasBehavior    bool
+	// lowest holds the proposals negated.
+	highest, lowest window
+	up, down        moves
+}
+
+// NewMemory is that of a controller which first sees the HPA, at time 0. spec has the
+// server's defaults, and downWindow is the controller's flag.
+func NewMemory(spec autoscalingv2.HorizontalPodAutoscalerSpec, downWindow time.Duration, current int32) *Memory {
+	m := &Memory{floor: ptr.Deref(spec.MinReplicas, 1), ceiling: spec.MaxReplicas, hasBehavior: spec.Behavior != nil, highest: window{length: downWindow}}
+	if m.hasBehavior {
+		m.up.rules, m.down.rules = spec.Behavior.ScaleUp, spec.Behavior.ScaleDown
+		m.lowest.length = time.Duration(ptr.Deref(m.up.rules.StabilizationWindowSeconds, 0)) * time.Second
+		if seconds := m.down.rules.StabilizationWindowSeconds; seconds != nil {
+			m.highest.length = time.Duration(*seconds) * time.Second
+		}
+	}
+	m.highest.largestWith(0, current)
+	m.lowest.largestWith(0, -current)
+	return m
+}
+
+// Moved notes a change of the count.
+func (m *Memory) Moved(at time.Duration, from, to int32) {
+	switch {
+	case !m.hasBehavior || from == to:
+	case to > from:
+		m.up.add(at, to-from)
+	default:
+		m.down.add(at, from-to)
+	}
+}
+
+// Normalize returns the count that a proposal leads to.
+func (m *Memory) Normalize(at time.Duration, current, proposal int32) (int32, Reason) {
+	// Without a behavior, a past peak goes on raising the count.
+	stabilized, upLimit, downLimit := m.highest.largestWith(at, proposal), max(2*int64(current), 4), int64(0)
+	if m.hasBehavior {
+		stabilized = min(max(current, -m.lowest.largestWith(at, -proposal)), stabilized)
+		upLimit, downLimit = int64(current), int64(current)
+		if stabilized > current {
+			upLimit = max(upLimit, m.limit(at, current, m.up.rules, 1))
+		} else if stabilized < current {
+			downLimit = min(downLimit, m.limit(at, current, m.down.rules, -1))
+		}
+	}
+	switch wanted := int64(stabilized); {
+	case wanted > upLimit && upLimit < int64(m.ceiling):
+		return int32(upLimit), ScaleUpLimit //nolint:gosec // It is below the ceiling.
+	case stabilized > m.ceiling:
+		return m.ceiling, TooManyReplicas
+	case wanted < downLimit && downLimit > int64(m.floor):
+		return int32(downLimit), ScaleDownLimit //nolint:gosec // It is at most the current count.
+	case stabilized < m.floor:
+		return m.floor, TooFewReplicas
+	case stabilized < proposal:
+		return stabilized, ScaleUpStabilized
+	case stabilized > proposal:
+		return stabilized, ScaleDownStabilized
+	}
+	return stabilized, WithinRange
+}
+
+// limit returns how far the policies let the count go in the direction of sign.
+func (m *Memory) limit(at time.Duration, current int32, rules *autoscalingv2.HPAScalingRules, sign int64) (limit int64) {
+	choice := ptr.Deref(rules.SelectPolicy, autoscalingv2.MaxChangePolicySelect)
+	if choice == autoscalingv2.DisabledPolicySelect {
+		return int64(current)
+	}
+	for i, policy := range rules.Policies {
+		start := int64(current) - m.up.within(at, period(policy)) + m.down.within(at, period(policy))
+		allowed := start + sign*int64(policy.Value)
+		switch {
+		case policy.Type == autoscalingv2.PercentScalingPolicy && sign > 0:
+			allowed = int64(math.Ceil(float64(start) * (1 + float64(policy.Value)/100)))
+		case policy.Type == autoscalingv2.PercentScalingPolicy:
+			allowed = int64(float64(start) * (1 - float64(policy.Value)/100))
+		}
+		if farther := sign*allowed > sign*limit; i == 0 || farther == (choice == autoscalingv2.MaxChangePolicySelect) {
+			limit = allowed
+		}
+	}
+	return limit
+}
+
+// Combine returns the proposal of all metrics, from the largest of those that did not fail.
+// It is not ok when the pass ends there: a failed metric might have asked for more.
+func Combine(largest, current int32, failed, all int) (proposal int32, ok bool) {
+	return largest, failed < all && (failed == 0 || largest >= current)
+}

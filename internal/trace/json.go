@@ -1,0 +1,193 @@
+package trace
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// replies is a file of saved answers, in which a series may have several parts.
+type replies struct {
+	file
+	parts map[string][]iter.Seq[sample]
+}
+
+func (r *replies) add(name string, part iter.Seq[sample]) {
+	if r.parts[name] == nil {
+		r.names = append(r.names, name)
+	}
+	r.parts[name] = append(r.parts[name], part)
+}
+
+func openJSON(text string) (*file, error) {
+	const deepest = 1000
+	if strings.Contains(text, strings.Repeat("[", deepest)) {
+		return nil, errors.New("is nested too deeply to be a trace")
+	}
+	r := &replies{file: file{decimal: DecimalPoint}, parts: map[string][]iter.Seq[sample]{}}
+	for rest := text; rest != ""; rest = strings.TrimSpace(rest) {
+		var reply gjson.Result
+		gjson.ForEachLine(rest, func(first gjson.Result) bool {
+			reply = first
+			return false
+		})
+		if reply.Type != gjson.JSON || !strings.HasPrefix(rest, reply.Raw) || !gjson.Valid(reply.Raw) {
+			return nil, whyNotJSON(text, len(text)-len(rest))
+		}
+		if err := r.addReply(reply); err != nil {
+			return nil, err
+		}
+		rest = rest[len(reply.Raw):]
+	}
+	if len(r.names) == 0 {
+		return nil, errors.New("has no series, so the query matched nothing in that range")
+	}
+	r.samples = func(name string) iter.Seq2[sample, error] {
+		return func(yield func(sample, error) bool) {
+			for _, part := range r.parts[name] {
+				for next := range part {
+					if !yield(next, nil) {
+						return
+					}
+				}
+			}
+		}
+	}
+	return &r.file, nil
+}
+
+func whyNotJSON(text string, from int) error {
+	err := json.NewDecoder(strings.NewReader(text[from:])).Decode(new(json.RawMessage))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("line %d: is not valid JSON: %w", strings.Count(text[:from+int(syntax.Offset)], "\n")+1, err)
+	}
+	return fmt.Errorf("line %d: the JSON ends before it is complete", strings.Count(text, "\n")+1)
+}
+
+func (r *replies) addReply(reply gjson.Result) error {
+	switch {
+	case reply.IsArray():
+		return r.addPrometheus(reply)
+	case reply.Get("status").Str == "error":
+		return fmt.Errorf("is an error from Prometheus, not data: %s: %s", reply.Get("errorType").Str, reply.Get("error").Str)
+	}
+	if result := reply.Get("data.result"); result.Exists() {
+		for _, warning := range reply.Get("warnings").Array() {
+			r.notes = append(r.notes, "Prometheus warns: "+warning.Str)
+		}
+		return r.addPrometheus(result)
+	}
+	if reply.Get("NextToken").Str != "" {
+		r.notes = append(r.notes, "is one page of several; give each with --trace")
+	}
+	if points := reply.Get("Datapoints"); points.Exists() {
+		r.addStatistics(points)
+		return nil
+	}
+	if results := reply.Get("MetricDataResults"); results.Exists() {
+		return r.addMetricData(results)
+	}
+	return errUnknownJSON
+}
+
+var errUnknownJSON = errors.New("is JSON, but not from a range query of Prometheus, promtool, or CloudWatch's get-metric-statistics or get-metric-data")
+
+func textOf(value gjson.Result) string {
+	if value.Type == gjson.String {
+		return value.Str
+	}
+	return value.Raw
+}
+
+func (r *replies) addPrometheus(result gjson.Result) error {
+	for _, series := range result.ForEach {
+		values := series.Get("values")
+		if series.Get("value").Exists() && series.Get("metric").Exists() {
+			return errors.New("is the answer to an instant query, which has one sample; use query_range")
+		}
+		if !values.IsArray() {
+			return errUnknownJSON
+		}
+		r.add(prometheusName(series.Get("metric")), func(yield func(sample) bool) {
+			for _, pair := range values.ForEach {
+				if !yield(sample{time: textOf(pair.Get("0")), value: textOf(pair.Get("1"))}) {
+					return
+				}
+			}
+		})
+	}
+	return nil
+}
+
+func prometheusName(labels gjson.Result) string {
+	var pairs []string
+	for key, value := range labels.ForEach {
+		if key.Str != "__name__" && key.Exists() {
+			pairs = append(pairs, fmt.Sprintf("%s=%q", key.Str, value.Str))
+		}
+	}
+	slices.Sort(pairs)
+	if name := labels.Get("__name__").Str; name != "" && pairs == nil {
+		return name
+	}
+	return labels.Get("__name__").Str + "{" + strings.Join(pairs, ", ") + "}"
+}
+
+// withUnit keeps the one unit of CloudWatch's that changes what a value means.
+func withUnit(value, unit gjson.Result) string {
+	if unit.Str == "Percent" && value.Type == gjson.Number {
+		return value.Raw + "%"
+	}
+	return textOf(value)
+}
+
+func (r *replies) addStatistics(points gjson.Result) {
+	first := points.Get("0")
+	paths := []string{"Average", "Sum", "Maximum", "Minimum", "SampleCount"}
+	for percentile := range first.Get("ExtendedStatistics").ForEach {
+		paths = append(paths, "ExtendedStatistics."+gjson.Escape(percentile.Str))
+	}
+	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return !first.Get(path).Exists() }) {
+		r.add(strings.ReplaceAll(strings.TrimPrefix(path, "ExtendedStatistics."), `\`, ""), func(yield func(sample) bool) {
+			for _, point := range points.ForEach {
+				if !yield(sample{time: textOf(point.Get("Timestamp")), value: withUnit(point.Get(path), point.Get("Unit"))}) {
+					return
+				}
+			}
+		})
+	}
+}
+
+func (r *replies) addMetricData(results gjson.Result) error {
+	owners := map[string]string{}
+	for _, result := range results.ForEach {
+		id, times, values := result.Get("Id").Str, result.Get("Timestamps"), result.Get("Values")
+		name := cmp.Or(result.Get("Label").Str, id)
+		if owners[name] = cmp.Or(owners[name], id); owners[name] != id {
+			name += " (" + id + ")"
+		}
+		if times.Get("#").Int() != values.Get("#").Int() {
+			return fmt.Errorf("the series %s has %d times, but %d values", name, times.Get("#").Int(), values.Get("#").Int())
+		}
+		if status := result.Get("StatusCode").Str; status != "" && status != "Complete" {
+			r.notes = append(r.notes, fmt.Sprintf("CloudWatch marks the series %s as %s, so some of it may be lacking", name, status))
+		}
+		r.add(name, func(yield func(sample) bool) {
+			// These are plain numbers, so commas part them.
+			rest := strings.Trim(values.Raw, "[]")
+			for _, moment := range times.ForEach {
+				var value string
+				if value, rest, _ = strings.Cut(rest, ","); !yield(sample{time: textOf(moment), value: strings.Trim(value, " \t\r\n\"")}) {
+					return
+				}
+			}
+		})
+	}
+	return nil
+}

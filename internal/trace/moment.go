@@ -1,0 +1,129 @@
+package trace
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// DateOrder says what 03/04/2026 is.
+type DateOrder string
+
+// The orders.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+)
+
+type layout struct {
+	text string
+	// order is empty unless the same text could be read the other way round.
+	order DateOrder
+}
+
+var layouts = sync.OnceValue(func() (all []layout) {
+	dates := []layout{{"2006-1-2", ""}, {"2006/1/2", ""}, {"2006.1.2", ""}, {"2.1.2006", ""}, {"2.1.06", ""}}
+	for _, named := range []string{"2 Jan 2006", "2-Jan-2006", "2-Jan-06", "Jan 2, 2006", "Jan 2 2006", "2 January 2006", "January 2, 2006", "Mon, 2 Jan 2006", "Mon Jan 2 2006"} {
+		dates = append(dates, layout{named, ""})
+	}
+	for _, form := range []string{"1/2/2006", "1-2-2006", "1/2/06"} {
+		dates = append(dates, layout{form, MonthFirst}, layout{"2" + form[1:2] + "1" + form[3:], DayFirst})
+	}
+	all = []layout{{time.RFC3339, ""}, {time.DateTime, ""}, {"20060102T150405Z0700", ""}, {"2/Jan/2006:15:04:05 -0700", ""}}
+	for _, date := range dates {
+		for _, clock := range []string{" 15:04:05", " 15:04", "T15:04:05", "T15:04", ", 15:04:05", ", 15:04", " 3:04:05 PM", " 3:04 PM", ", 3:04:05 PM", ", 3:04 PM"} {
+			for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " GMT", " -0700 UTC"} {
+				all = append(all, layout{date.text + clock + zone, date.order})
+			}
+		}
+		all = append(all, date)
+	}
+	return all
+})
+
+// form is how a column writes its times.
+type form int
+
+const (
+	noTime form = iota
+	// seconds and elapsed count from any beginning: 90, and 1m30s or 0:01:30.
+	seconds
+	elapsed
+	epoch
+	date
+)
+
+var (
+	stopwatch = regexp.MustCompile(`^(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$`)
+	dateLike  = regexp.MustCompile(`^(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|\d{8}T|[A-Z][a-z]+,? (\w+ )?\d)`)
+)
+
+// clock reads the times of one column.
+type clock struct {
+	zone  *time.Location
+	order DateOrder
+	// last is tried first, since a column keeps to its layout.
+	last layout
+	// zoneless is set once a date without a zone has been read, and ordered one that needs order.
+	zoneless, ordered bool
+}
+
+// parse counts from 1970 for the forms epoch and date.
+func (c *clock) parse(text string) (time.Duration, form) {
+	if c.last.text != "" {
+		if moment, err := time.ParseInLocation(c.last.text, text, c.zone); err == nil && plausible(moment) {
+			return time.Duration(moment.UnixNano()), date
+		}
+	}
+	if text = strings.TrimSpace(spaces.Replace(text)); dateLike.MatchString(text) && strings.Trim(text, "0123456789 ") != "" {
+		return c.parseDate(text)
+	}
+	if match := stopwatch.FindStringSubmatch(text); match != nil {
+		text = match[1] + "h" + match[2] + "m0" + match[3] + "s"
+	} else if amount, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64); err == nil {
+		return fromNumber(amount)
+	}
+	if length, err := time.ParseDuration(text); err == nil && length >= 0 {
+		return length, elapsed
+	}
+	return 0, noTime
+}
+
+func plausible(moment time.Time) bool { return moment.Year() > 1970 && moment.Year() < 2200 }
+
+func (c *clock) parseDate(text string) (time.Duration, form) {
+	for _, candidate := range layouts() {
+		if candidate.order != "" && c.order != "" && candidate.order != c.order {
+			continue
+		}
+		if moment, err := time.ParseInLocation(candidate.text, text, c.zone); err == nil && plausible(moment) {
+			c.zoneless, c.ordered = c.zoneless || !strings.ContainsAny(candidate.text, "Z7UG"), c.ordered || candidate.order != ""
+			if c.last = candidate; strings.ContainsAny(candidate.text, "UG") {
+				// To the parser those letters are no zone.
+				c.last = layout{}
+				moment, _ = time.Parse(candidate.text, text)
+			}
+			return time.Duration(moment.UnixNano()), date
+		}
+	}
+	return 0, noTime
+}
+
+// fromNumber tells an epoch's unit by its size, and keeps milliseconds.
+func fromNumber(amount float64) (time.Duration, form) {
+	const firstEpoch, lastEpoch = 1e8, 7e9
+	found := seconds
+	for ; amount >= lastEpoch && amount < lastEpoch*1e9; amount /= 1000 {
+		found = epoch
+	}
+	switch {
+	case amount >= firstEpoch && amount < lastEpoch:
+		found = epoch
+	case found == epoch || !(amount >= 0 && amount < firstEpoch):
+		return 0, noTime
+	}
+	return time.Duration(math.Round(amount*1000)) * time.Millisecond, found
+}

@@ -1,0 +1,229 @@
+// Package trace reads load over time, from a flag or from the files in which people save it.
+package trace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Missing is the value of a gap, which is not zero.
+const Missing = -1
+
+// The limits of a trace. A year of samples every 15 seconds is 2.1 million.
+const (
+	LargestFileMiB = 256
+	MostSamples    = 5_000_000
+	// largestValue leaves room for the controller's arithmetic, which multiplies by 100.
+	largestValue = math.MaxInt64 / 100
+)
+
+var errTooMany = fmt.Errorf("has more than %d million samples; use a shorter range or a coarser step", MostSamples/1_000_000)
+
+// Point is a value, in thousandths, that holds until the next point.
+type Point struct {
+	At    time.Duration
+	Value int64
+}
+
+// Series is one quantity over time. Before its first point it is Missing.
+type Series struct {
+	// Start is the moment from which points count. It is zero if the source has no dates.
+	Start  time.Time
+	Points []Point
+	// End is the time of the last sample.
+	End time.Duration
+	// Percent is set when the values had a percent sign.
+	Percent bool
+	// Gaps counts the stretches that are Missing.
+	Gaps int
+}
+
+// Cursor reads a series at times that never go back.
+type Cursor struct {
+	rest  []Point
+	value int64
+}
+
+// Cursor returns one at the beginning.
+func (s *Series) Cursor() Cursor { return Cursor{s.Points, Missing} }
+
+// At returns the value at a time.
+func (c *Cursor) At(at time.Duration) int64 {
+	for len(c.rest) > 0 && c.rest[0].At <= at {
+		c.value, c.rest = c.rest[0].Value, c.rest[1:]
+	}
+	return c.value
+}
+
+// CountFrom moves the origin of a series that has dates.
+func (s *Series) CountFrom(start time.Time) {
+	if s.Start.IsZero() {
+		return
+	}
+	shift := s.Start.Sub(start)
+	for i := range s.Points {
+		s.Points[i].At += shift
+	}
+	s.Start, s.End = start, s.End+shift
+}
+
+// Multiply turns an average into a total, by the count at each sample and by a factor.
+func (s *Series) Multiply(counts *Series, factor float64) error {
+	counts.CountFrom(s.Start)
+	cursor := counts.Cursor()
+	for i, point := range s.Points {
+		count := cursor.At(point.At)
+		if s.Points[i].Value = Missing; count == Missing || point.Value == Missing {
+			continue
+		}
+		total, err := thousandths(float64(point.Value) / 1000 * float64(count) / 1000 * factor)
+		if s.Points[i].Value = total; err != nil {
+			return fmt.Errorf("the total at %s %w", point.At, err)
+		}
+	}
+	return nil
+}
+
+// thousandths rounds up, as Kubernetes does, but not for the error of a float.
+func thousandths(value float64) (int64, error) {
+	exact := value * 1000
+	switch nearest := math.Round(exact); {
+	case value < 0:
+		return 0, errors.New("is negative, which a load cannot be")
+	case exact > largestValue:
+		return 0, errors.New("is too large")
+	case math.Abs(exact-nearest) <= nearest*1e-12:
+		return int64(nearest), nil
+	}
+	return int64(math.Ceil(exact)), nil
+}
+
+// ParseLoad reads TIME=VALUE,... in which a value may be "missing". A lone value holds from the start.
+func ParseLoad(text string, parseTime func(string) (time.Duration, error)) (*Series, error) {
+	series := &Series{}
+	if !strings.ContainsAny(text, "=,") {
+		text = "0s=" + text
+	}
+	for item := range strings.SplitSeq(text, ",") {
+		when, amount, paired := strings.Cut(item, "=")
+		at, err := parseTime(strings.TrimSpace(when))
+		if !paired || err != nil || amount == "" {
+			return nil, fmt.Errorf("%q is not TIME=VALUE, as in 0s=200m,5m=4,30m=missing", item)
+		}
+		if len(series.Points) > 0 && at <= series.End {
+			return nil, fmt.Errorf("%s is not later than the time before it; each counts from the start", when)
+		}
+		value, percent, err := parseValue(amount, DecimalPoint)
+		if err != nil {
+			return nil, err
+		}
+		series.Points, series.End, series.Percent = append(series.Points, Point{at, value}), at, series.Percent || percent
+	}
+	return series, nil
+}
+
+// settle sorts samples, whose times count from 1970 if they are dated, and marks the gaps.
+func (s *Series) settle(dated bool, longestHold time.Duration) error {
+	slices.SortStableFunc(s.Points, func(a, b Point) int { return cmp.Compare(a.At, b.At) })
+	kept := s.Points[:0]
+	for _, point := range s.Points {
+		switch last := len(kept) - 1; {
+		case last < 0 || kept[last].At != point.At:
+			kept = append(kept, point)
+		case kept[last].Value == Missing:
+			kept[last] = point
+		case point.Value != Missing && point.Value != kept[last].Value:
+			return repeatedError{point.At}
+		}
+	}
+	if s.Points = kept; !slices.ContainsFunc(kept, func(point Point) bool { return point.Value != Missing }) {
+		return errors.New("has no sample with a value")
+	}
+	origin := kept[0].At
+	if dated {
+		s.Start = time.Unix(0, int64(origin)).UTC()
+	}
+	for i := range kept {
+		kept[i].At -= origin
+	}
+	s.End = kept[len(kept)-1].At
+	s.markGaps(longestHold)
+	return nil
+}
+
+type repeatedError struct{ at time.Duration }
+
+func (repeatedError) Error() string { return "has two values for one time" }
+
+// markGaps ends a sample's hold where the next is late. In an irregular series, which someone
+// has written by hand, nothing is late unless longestHold says so.
+func (s *Series) markGaps(longestHold time.Duration) {
+	hold, late := longestHold, longestHold
+	if hold == 0 {
+		hold = s.usualStep()
+		late = hold * 3 / 2
+	}
+	step := func(i int) time.Duration {
+		if i < 0 || i+1 >= len(s.Points) {
+			return 0
+		}
+		return s.Points[i+1].At - s.Points[i].At
+	}
+	var gaps []Point
+	for i, point := range s.Points {
+		// Older data may be kept at a coarser step, which shows as several equal ones in a row.
+		same := func(others ...int) bool {
+			return longestHold == 0 && !slices.ContainsFunc(others, func(other int) bool { return !near(step(other), step(i)) })
+		}
+		switch {
+		case point.Value == Missing:
+			if i == 0 || s.Points[i-1].Value != Missing {
+				s.Gaps++
+			}
+		case hold > 0 && step(i) > late && !same(i-1, i-2) && !same(i-1, i+1) && !same(i+1, i+2):
+			gaps = append(gaps, Point{point.At + hold, Missing})
+		}
+	}
+	if s.Gaps += len(gaps); hold > 0 {
+		gaps = append(gaps, Point{s.End + hold, Missing})
+	}
+	s.insert(gaps)
+}
+
+// insert merges from the back, so that it needs no second copy.
+func (s *Series) insert(sorted []Point) {
+	old := len(s.Points) - 1
+	s.Points = append(s.Points, sorted...)
+	for to := len(s.Points) - 1; len(sorted) > 0; to-- {
+		if last := sorted[len(sorted)-1]; old < 0 || last.At > s.Points[old].At {
+			s.Points[to], sorted = last, sorted[:len(sorted)-1]
+		} else {
+			s.Points[to], old = s.Points[old], old-1
+		}
+	}
+}
+
+func near(a, b time.Duration) bool { return (a - b).Abs() <= b/10 }
+
+// usualStep is 0 unless more than half of the steps are about the same.
+func (s *Series) usualStep() time.Duration {
+	const enough = 10_000
+	var steps []time.Duration
+	for i, stride := 1, len(s.Points)/enough+1; i < len(s.Points); i += stride {
+		steps = append(steps, s.Points[i].At-s.Points[i-1].At)
+	}
+	if len(steps) < 3 {
+		return 0
+	}
+	slices.Sort(steps)
+	median, count := steps[(len(steps)-1)/2], len(steps)
+	if others := slices.DeleteFunc(steps, func(step time.Duration) bool { return near(step, median) }); 2*len(others) >= count {
+		return 0
+	}
+	return median
+}

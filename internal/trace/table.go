@@ -1,0 +1,288 @@
+package trace
+
+import (
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	// headRows is how far down the data may begin.
+	headRows   = 100
+	mostSeries = 10_000
+)
+
+var (
+	separatorLine = regexp.MustCompile(`^"?sep=(.)"?[,;\t]*\r?\n`)
+	timeHeading   = regexp.MustCompile(`(?i)^(_?time|time ?stamp|date|date ?time|ts|t|epoch|seconds|elapsed)\b`)
+)
+
+// table is a CSV file, with a column for each series or with columns that name a row's series.
+type table struct {
+	text      string
+	separator rune
+	// firstLine is that of the first row of data, and width its number of cells.
+	firstLine, width int
+	header           []string
+	// when is the column of the time, and clock that of the time of day if it has its own.
+	when, clock    int
+	labels, values []int
+}
+
+type row struct {
+	line  int
+	cells []string
+}
+
+func (r row) cell(column int) string {
+	if column >= len(r.cells) {
+		return ""
+	}
+	return strings.TrimSpace(r.cells[column])
+}
+
+// filled is the number of cells up to the last that has anything in it.
+func (r row) filled() (count int) {
+	for count = len(r.cells); count > 0 && r.cell(count-1) == ""; count-- {
+	}
+	return count
+}
+
+// rows leaves out those that are empty or a comment. Each is valid until the next.
+func (t *table) rows(yield func(row, error) bool) {
+	reader := csv.NewReader(strings.NewReader(t.text))
+	reader.Comma, reader.Comment, reader.FieldsPerRecord, reader.LazyQuotes, reader.ReuseRecord = t.separator, '#', -1, true, true
+	reader.TrimLeadingSpace = t.separator != '\t'
+	for {
+		cells, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return
+		}
+		next := row{cells: cells}
+		if err == nil {
+			next.line, _ = reader.FieldPos(0)
+		}
+		if (err != nil || next.filled() > 0) && (!yield(next, err) || err != nil) {
+			return
+		}
+	}
+}
+
+func openTable(text string) (*file, error) {
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
+	separators := []rune("\t;|, ")
+	if match := separatorLine.FindStringSubmatch(text); match != nil {
+		separators = []rune(match[1])
+	}
+	for _, separator := range separators {
+		if t := (&table{text: text, separator: separator}); t.findData() {
+			return t.asFile()
+		}
+	}
+	return nil, fmt.Errorf("none of its first %d rows has a time and a value; expected CSV such as 2026-03-04T12:00:00Z,1.5, or JSON from Prometheus or CloudWatch", headRows)
+}
+
+// findData takes the row above the data for the header, and those above that for titles.
+func (t *table) findData() bool {
+	var head []row
+	for next, err := range t.rows {
+		if err != nil || len(head) == headRows {
+			break
+		}
+		head = append(head, row{next.line, slices.Clone(next.cells)})
+	}
+	for i, first := range head {
+		if t.header = nil; i > 0 && len(head[i-1].cells) > 1 {
+			t.header = head[i-1].cells
+		}
+		if t.findColumns(first) && t.goesOn(head[i:]) {
+			t.firstLine, t.width = first.line, max(len(first.cells), row{cells: t.header}.filled())
+			t.classify(head[i:])
+			return len(t.values) > 0
+		}
+	}
+	return false
+}
+
+// goesOn tells data from a title that has a date in it, which a header still follows.
+func (t *table) goesOn(rows []row) bool {
+	if len(rows) < 2 || t.header != nil {
+		return true
+	}
+	return formOf(rows[1].cell(t.when)) != noTime || slices.ContainsFunc(rows[1].cells, func(cell string) bool { return isValue(cell) && !isAbsent(cell) })
+}
+
+func formOf(text string) form {
+	_, found := (&clock{zone: time.UTC}).parse(text)
+	return found
+}
+
+func (t *table) heading(column int) string { return row{cells: t.header}.cell(column) }
+
+// findColumns prefers a date, then a column headed as the time, and takes a bare number
+// for one only in the first column.
+func (t *table) findColumns(first row) bool {
+	best := 0
+	for column := range first.cells {
+		var rank int
+		switch found := formOf(first.cell(column)); {
+		case found == date:
+			rank = 4
+		case found != noTime && timeHeading.MatchString(t.heading(column)):
+			rank = 3
+		case found != noTime && column == 0 && (t.header == nil || t.heading(0) != "" || len(first.cells) == 2):
+			rank = 2
+		case found == epoch:
+			rank = 1
+		}
+		if rank > best {
+			best, t.when, t.clock = rank, column, column
+		}
+	}
+	if !strings.Contains(first.cell(t.when), ":") && best == 4 && strings.Contains(first.cell(t.when+1), ":") && formOf(first.cell(t.when+1)) == elapsed {
+		t.clock++
+	}
+	for column := range first.cells {
+		if best > 0 && column != t.when && column != t.clock && isValue(first.cell(column)) && (first.cell(column) != "" || t.heading(column) != "") {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *table) classify(rows []row) {
+	for column := range t.width {
+		var numbers, words int
+		for _, next := range rows {
+			if cell := next.cell(column); !isValue(cell) {
+				words++
+			} else if !isAbsent(cell) {
+				numbers++
+			}
+		}
+		switch {
+		case column == t.when || column == t.clock:
+		case words > numbers && !timeHeading.MatchString(t.heading(column)) && formOf(rows[0].cell(column)) != date:
+			t.labels = append(t.labels, column)
+		case words > numbers, numbers == 0 && t.heading(column) == "":
+		case t.heading(column) == "" && t.header != nil && column < t.when:
+			// That is the row number of a data frame.
+		default:
+			t.values = append(t.values, column)
+		}
+	}
+}
+
+func (t *table) data(yield func(row, error) bool) {
+	for next, err := range t.rows {
+		switch {
+		case err == nil && (next.line < t.firstLine || (t.header != nil && strings.TrimPrefix(next.cell(t.when), "\ufeff") == t.heading(t.when) && t.heading(t.when) != "")):
+			continue
+		case err == nil && next.filled() > t.allowed():
+			err = fmt.Errorf("has %d cells, where %d are expected; a decimal comma needs quotes, or semicolons between the cells", next.filled(), t.allowed())
+		}
+		if !yield(next, err) {
+			return
+		}
+	}
+}
+
+func (t *table) allowed() int {
+	if t.header != nil && t.separator != ' ' {
+		return len(t.header)
+	}
+	return t.width
+}
+
+func (t *table) labelOf(next row) string {
+	if len(t.labels) == 0 {
+		return ""
+	}
+	var parts []string
+	for _, column := range t.labels {
+		parts = append(parts, next.cell(column))
+	}
+	return strings.TrimSpace(strings.Join(parts, " "))
+}
+
+type column struct {
+	label string
+	index int
+}
+
+func (t *table) asFile() (*file, error) {
+	labels, err := t.findLabels()
+	if err != nil {
+		return nil, err
+	}
+	f, columns := &file{commas: t.separator == ';'}, map[string]column{}
+	for _, label := range labels {
+		for _, index := range t.values {
+			name := cmp.Or(t.heading(index), "column "+strconv.Itoa(index+1))
+			if len(labels) > 1 && len(t.values) == 1 {
+				name = label
+			} else if len(labels) > 1 {
+				name = label + " " + name
+			}
+			if _, taken := columns[name]; taken {
+				name += " (column " + strconv.Itoa(index+1) + ")"
+			}
+			f.names, columns[name] = append(f.names, name), column{label, index}
+		}
+	}
+	f.samples = func(name string) iter.Seq2[sample, error] {
+		return func(yield func(sample, error) bool) {
+			if wanted, has := columns[name]; has {
+				t.samples(wanted, yield)
+			}
+		}
+	}
+	return f, nil
+}
+
+func (t *table) findLabels() (labels []string, _ error) {
+	if slices.Contains(t.header, "User Count") && slices.Contains(t.header, "Name") {
+		// Locust has a row for each endpoint, and one for their sum.
+		t.labels = []int{slices.Index(t.header, "Name")}
+		t.values = slices.DeleteFunc(t.values, func(index int) bool { return t.heading(index) == "Type" })
+		return []string{"Aggregated"}, nil
+	}
+	if len(t.labels) == 0 {
+		return []string{""}, nil
+	}
+	seen := map[string]bool{}
+	for next, err := range t.data {
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", next.line, err)
+		}
+		if label := t.labelOf(next); !seen[label] {
+			seen[label], labels = true, append(labels, label)
+		}
+		if len(labels) > mostSeries {
+			return nil, fmt.Errorf("line %d: has more than %d series; take out the columns of text that name none", next.line, mostSeries)
+		}
+	}
+	return labels, nil
+}
+
+func (t *table) samples(wanted column, yield func(sample, error) bool) {
+	for next, err := range t.data {
+		found := sample{next.line, next.cell(t.when), next.cell(wanted.index)}
+		if t.clock != t.when {
+			found.time += " " + next.cell(t.clock)
+		}
+		if (err != nil || t.labelOf(next) == wanted.label) && !yield(found, err) {
+			return
+		}
+	}
+}

@@ -1,0 +1,249 @@
+package trace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Options settle what a file leaves open. The zero value takes what the file shows.
+type Options struct {
+	Decimal   Decimal
+	DateOrder DateOrder
+	Zone      *time.Location
+	// LongestHold is how long a sample holds before the rest is a gap.
+	LongestHold time.Duration
+}
+
+// sample is a time and a value, as they are written.
+type sample struct {
+	// line is 0 in a form that has no lines.
+	line        int
+	time, value string
+}
+
+// file is one source, whose samples are read only when they are asked for.
+type file struct {
+	path    string
+	names   []string
+	samples func(name string) iter.Seq2[sample, error]
+	// decimal is set for a form that has only one.
+	decimal Decimal
+	// commas is set where a file's separator suggests that numbers have a decimal comma.
+	commas bool
+	notes  []string
+}
+
+// Trace is the series of some files, in which those of one name are parts of one.
+type Trace struct {
+	Options
+	// Notes are what a user should know of how it was read.
+	Notes []string
+	files []*file
+}
+
+// Add takes in the text of a file.
+func (t *Trace) Add(path, text string) (err error) {
+	var added *file
+	switch content := strings.TrimSpace(text); {
+	case content == "":
+		err = errors.New("the file is empty")
+	case content[0] == '[' || (content[0] == '{' && !isPromtool(content)):
+		added, err = openJSON(content)
+	case isPromtool(content):
+		added = openPromtool(text)
+	default:
+		added, err = openTable(text)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	added.path, t.files = path, append(t.files, added)
+	for _, note := range added.notes {
+		t.note(path + ": " + note)
+	}
+	return nil
+}
+
+func (t *Trace) note(text string) {
+	if !slices.Contains(t.Notes, text) {
+		t.Notes = append(t.Notes, text)
+	}
+}
+
+// Names lists the series.
+func (t *Trace) Names() (names []string) {
+	seen := map[string]bool{}
+	for _, f := range t.files {
+		for _, name := range f.names {
+			if !seen[name] {
+				seen[name], names = true, append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// Find returns the one name that is, or else contains, the text.
+func Find(names []string, text string) (string, error) {
+	for _, fits := range []func(string) bool{
+		func(name string) bool { return name == text },
+		func(name string) bool { return strings.EqualFold(name, text) },
+		func(name string) bool { return strings.Contains(strings.ToLower(name), strings.ToLower(text)) },
+	} {
+		switch matches := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !fits(name) }); len(matches) {
+		case 0:
+		case 1:
+			return matches[0], nil
+		default:
+			return "", fmt.Errorf("%q fits %d series: %s", text, len(matches), List(matches))
+		}
+	}
+	return "", fmt.Errorf("no series is called %q; there are %s", text, List(names))
+}
+
+// List spells some names for a message.
+func List(names []string) string {
+	const shown = 8
+	var quoted []string
+	for _, name := range names[:min(len(names), shown)] {
+		quoted = append(quoted, "'"+name+"'")
+	}
+	if len(names) > shown {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-shown))
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// reading is one attempt to read a series.
+type reading struct {
+	clock
+	series Series
+	form   form
+	// turned is what a clock without a date has gained by passing midnight.
+	turned time.Duration
+}
+
+// Series reads one. It tries both orders of day and month, and guesses neither.
+func (t *Trace) Series(name string) (*Series, error) {
+	chosen, err := t.read(name, cmp.Or(t.DateOrder, DayFirst))
+	if t.DateOrder == "" && (chosen.ordered || errors.Is(err, errNoTime)) {
+		switch other, otherErr := t.read(name, MonthFirst); {
+		case err == nil && otherErr == nil && !slices.Equal(chosen.series.Points, other.series.Points):
+			return nil, fmt.Errorf("%s: its dates can be read with the day or the month first; say which with --date-order=dmy or --date-order=mdy", t.files[0].path)
+		case otherErr == nil || len(other.series.Points) > len(chosen.series.Points):
+			chosen, err = other, otherErr
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if chosen.zoneless && t.Zone == nil {
+		t.note("the trace's times have no zone, and are taken as UTC; --timezone names another")
+	}
+	if first := chosen.series.Points; chosen.form == seconds && len(first) > 1 && isSpreadsheetDay(first[0].At, first[1].At) {
+		return nil, fmt.Errorf("%s: its times look like a spreadsheet's day numbers; format that column as a date and time, and save it again", t.files[0].path)
+	}
+	err = chosen.series.settle(chosen.form >= epoch, t.LongestHold)
+	if repeated, ok := errors.AsType[repeatedError](err); ok {
+		return nil, t.explainRepeat(name, chosen.order, repeated.at)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: the series %s %w", t.files[0].path, List([]string{name}), err)
+	}
+	return &chosen.series, nil
+}
+
+func isSpreadsheetDay(first, second time.Duration) bool {
+	const year2000, year2100 = 36526 * time.Second, 73051 * time.Second
+	return first > year2000 && first < year2100 && (second-first).Abs() < time.Second
+}
+
+func (t *Trace) newReading(order DateOrder) *reading {
+	return &reading{clock: clock{zone: cmp.Or(t.Zone, time.UTC), order: order}}
+}
+
+func (t *Trace) read(name string, order DateOrder) (*reading, error) {
+	r := t.newReading(order)
+	for _, f := range t.files {
+		decimal, count, err := f.survey(name, cmp.Or(f.decimal, t.Decimal))
+		if err == nil && count+len(r.series.Points) > MostSamples {
+			err = fmt.Errorf("%s: %w", f.path, errTooMany)
+		}
+		if err != nil {
+			return r, err
+		}
+		const roomForGaps = 1024
+		r.series.Points = slices.Grow(r.series.Points, count+roomForGaps)
+		for next := range f.samples(name) {
+			if err := r.add(next, decimal); err != nil {
+				return r, fmt.Errorf("%s: %w", f.place(next), err)
+			}
+		}
+	}
+	return r, nil
+}
+
+func (f *file) place(at sample) string {
+	if at.line == 0 {
+		return f.path + ", at " + at.time
+	}
+	return f.path + ", line " + strconv.Itoa(at.line)
+}
+
+// survey counts a series' samples, and finds its decimal sign unless that is known.
+func (f *file) survey(name string, known Decimal) (_ Decimal, count int, _ error) {
+	var doubt *sample
+	for next, err := range f.samples(name) {
+		if count++; err != nil {
+			return "", 0, fmt.Errorf("%s: %w", f.place(next), err)
+		}
+		if count > MostSamples {
+			break
+		}
+		if known == "" {
+			var open Decimal
+			if known, open = decimalOf(next.value); doubt == nil && (open == DecimalComma || (open == DecimalPoint && f.commas)) {
+				doubt = new(next)
+			}
+		}
+	}
+	if known == "" && doubt != nil {
+		return "", 0, fmt.Errorf("%s: %q may have a fraction or thousands; say which with --decimal=comma or --decimal=point", f.place(*doubt), doubt.value)
+	}
+	return cmp.Or(known, DecimalPoint), count, nil
+}
+
+var errNoTime = errors.New("is not a time such as 2026-03-04T12:00:00Z, an epoch, or 90s")
+
+func (r *reading) add(next sample, decimal Decimal) error {
+	at, found := r.parse(next.time)
+	switch r.form = cmp.Or(r.form, found); {
+	case found == noTime:
+		return fmt.Errorf("%q %w", next.time, errNoTime)
+	case (found >= epoch) != (r.form >= epoch):
+		return fmt.Errorf("%q is not the same sort of time as those before it", next.time)
+	case found == elapsed && strings.Contains(next.time, ":") && len(r.series.Points) > 0 && r.series.Points[len(r.series.Points)-1].At-at-r.turned > 12*time.Hour:
+		r.turned += 24 * time.Hour
+	}
+	value, percent, err := parseValue(next.value, decimal)
+	r.series.Points, r.series.Percent = append(r.series.Points, Point{at + r.turned, value}), r.series.Percent || percent
+	return err
+}
+
+func (t *Trace) explainRepeat(name string, order DateOrder, at time.Duration) error {
+	r, last := t.newReading(order), t.files[0].path
+	for _, f := range t.files {
+		for next := range f.samples(name) {
+			if moment, _ := r.parse(next.time); moment == at {
+				last = fmt.Sprintf("%s: %q", f.place(next), next.time)
+			}
+		}
+	}
+	return fmt.Errorf("%s has a second, different value; the file may mix series, have lost the seconds of its times, or span a change of the clocks", last)
+}

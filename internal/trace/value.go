@@ -1,0 +1,136 @@
+package trace
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Decimal is the sign before a number's fraction.
+type Decimal string
+
+// The signs. The other one of the two may group thousands.
+const (
+	DecimalPoint Decimal = "point"
+	DecimalComma Decimal = "comma"
+)
+
+var (
+	absent   = []string{"", "-", "nan", "n/a", "na", "#n/a", "null", "none", "nil", "undefined", "missing", "no data", "inf", "+inf", "-inf", "∞"}
+	prefixes = map[string]float64{
+		"": 1, "n": 1e-9, "u": 1e-6, "µ": 1e-6, "m": 1e-3, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "Mil": 1e6, "Bil": 1e9, "Tri": 1e12,
+		"Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30, "Ti": 1 << 40,
+	}
+	// units are those that Grafana writes after a prefix, and that change no value.
+	units = []string{
+		"", "B", "B/s", "Bps", "b", "b/s", "bps", "s", "core", "cores", "vCPU", "CPU", "req/s", "reqps", "rps", "ops", "ops/s", "c/s", "p/s", "rd/s", "wr/s",
+		"io/s", "msg/s", "events/s", "req/m", "req/min", "rpm", "ops/m", "c/m", "/s",
+	}
+	spelled = regexp.MustCompile(`^([+-]?[\d.,]*\d[\d.,]*(?:[ '’]\d{3}[\d.,]*)*(?:[eE][+-]?\d+)?) *(.*)$`)
+	grouped = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}(?:[.,]\d{3})+$`)
+	spaces  = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2009", " ", "−", "-")
+	blanks  = strings.NewReplacer(" ", "", "'", "", "’", "")
+)
+
+func isAbsent(text string) bool {
+	return slices.Contains(absent, strings.ToLower(strings.TrimSpace(text)))
+}
+
+func isPlain(text string) bool {
+	for i := range len(text) {
+		if (text[i] < '0' || text[i] > '9') && text[i] != '.' {
+			return false
+		}
+	}
+	return text != ""
+}
+
+// split takes a cell apart into its digits and its unit.
+func split(text string) (digits, unit string, ok bool) {
+	if isPlain(text) {
+		return text, "", true
+	}
+	match := spelled.FindStringSubmatch(strings.TrimSpace(spaces.Replace(text)))
+	if match == nil {
+		return "", "", false
+	}
+	return blanks.Replace(match[1]), match[2], true
+}
+
+// isValue is true of anything that is meant as a number, whether or not it can be read.
+func isValue(text string) bool {
+	_, unit, ok := split(text)
+	return (ok && !strings.ContainsAny(unit, "0123456789")) || isAbsent(text)
+}
+
+func parseValue(text string, decimal Decimal) (value int64, percent bool, err error) {
+	digits, unit, ok := split(text)
+	if !ok && isAbsent(text) {
+		return Missing, false, nil
+	}
+	amount, err := strconv.ParseFloat(withPoint(digits, decimal), 64)
+	if err != nil {
+		return 0, false, fmt.Errorf("%q is not a number with a decimal %s", text, decimal)
+	}
+	factor, known := factorOf(unit)
+	if !known {
+		return 0, false, fmt.Errorf("%q has a unit that is not known; export the values unformatted", text)
+	}
+	if value, err = thousandths(amount * factor); err != nil {
+		err = fmt.Errorf("%s %w", text, err)
+	}
+	return value, unit == "%", err
+}
+
+// withPoint returns nothing for digits whose groups are not thousands.
+func withPoint(digits string, decimal Decimal) string {
+	sign, grouping := ".", ","
+	if decimal == DecimalComma {
+		sign, grouping = grouping, sign
+	}
+	if decimal != DecimalComma && !strings.Contains(digits, grouping) {
+		return digits
+	}
+	whole, fraction, _ := strings.Cut(digits, sign)
+	if strings.Contains(whole, grouping) && !grouped.MatchString(whole) {
+		return ""
+	}
+	return strings.TrimSuffix(strings.ReplaceAll(whole, grouping, "")+"."+fraction, ".")
+}
+
+func factorOf(unit string) (factor float64, known bool) {
+	if unit == "" || unit == "%" {
+		return 1, true
+	}
+	for length := range min(len(unit), len("Mil")) + 1 {
+		if factor, known := prefixes[unit[:length]]; known && slices.Contains(units, strings.TrimSpace(unit[length:])) {
+			return factor, true
+		}
+	}
+	return 0, false
+}
+
+// decimalOf returns what one value shows of the decimal sign. For 1,234 and 1.234 that is
+// nothing, and open is the sign that it has.
+func decimalOf(text string) (shown, open Decimal) {
+	last := strings.LastIndexAny(text, ".,")
+	if last < 0 {
+		return "", ""
+	}
+	digits, _, _ := split(text)
+	own, other := DecimalPoint, DecimalComma
+	if text[last] == ',' {
+		own, other = other, own
+	}
+	switch signs := strings.Count(digits, text[last:last+1]); {
+	case signs == 0:
+		return "", ""
+	case signs > 1:
+		return other, ""
+	case strings.Count(digits, ".")+strings.Count(digits, ",") == 1 && grouped.MatchString(digits):
+		return "", own
+	}
+	return own, ""
+}
