@@ -29,7 +29,7 @@ var (
 // Paths returns where the files are, after downloading them if need be.
 func (c CRDs) Paths(ctx context.Context) (paths []string, err error) {
 	// Outside any module, so that no go.sum is touched.
-	output, err := goCommand(ctx, os.TempDir(), nil, "mod", "download", "-json", c.module)
+	output, err := goCommand(ctx, os.TempDir(), "mod", "download", "-json", c.module)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,7 @@
 package programs
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,52 +16,103 @@ import (
 	"github.com/gofrs/flock"
 )
 
+// ErrNeedsConda is for a program that has no Go source, on a machine without a conda tool.
+var ErrNeedsConda = errors.New("it needs micromamba, mamba or conda on PATH")
+
+// set is some programs, and the ways to get them. conda comes first, since it takes seconds.
+type set struct {
+	programs, conda []string
+	// name and compile are the way with Go alone.
+	name    string
+	compile func(ctx context.Context, bin string) error
+}
+
 const (
-	kubernetesVersion = "1.34.3"
-	krewPackage       = "sigs.k8s.io/krew/cmd/krew@v0.4.3"
-	// conda-forge's etcd is 3.4, with which the API server cannot serve lists from
-	// its cache as real clusters do. test/tools/etcd requires this version.
-	etcdVersion = "3.6.17"
+	condaKubernetes = "1.34.3"
+	// test/tools/kubernetes requires this version.
+	builtKubernetes = "1.37.2"
 )
 
-var condaSets = []struct{ programs, packages []string }{
-	{
-		[]string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"},
-		[]string{"kubernetes-server=" + kubernetesVersion, "kubernetes-client=" + kubernetesVersion},
-	},
-	{[]string{"moto_server"}, []string{"moto=5.1.22", "flask", "flask-cors"}},
-	{[]string{"aws"}, []string{"awscli=2.36.47"}},
-	{[]string{"prometheus"}, []string{"prometheus=2.34.0"}},
-	{[]string{"goreleaser"}, []string{"goreleaser=2.11.2"}},
-	{[]string{"golangci-lint"}, []string{"golangci-lint=2.12.2"}},
+var servers = []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"}
+
+func sets() ([]set, error) {
+	kubernetes := set{servers, []string{"kubernetes-server=" + condaKubernetes, "kubernetes-client=" + condaKubernetes}, "kubernetes-" + builtKubernetes, buildKubernetes}
+	switch wanted := os.Getenv("KUBE"); {
+	case wanted == "":
+	case strings.HasPrefix(condaKubernetes+".", wanted+"."):
+		kubernetes.compile = nil
+	case strings.HasPrefix(builtKubernetes+".", wanted+"."):
+		kubernetes.conda = nil
+	default:
+		return nil, fmt.Errorf("KUBE is %s; expected %s or %s", wanted, condaKubernetes, builtKubernetes)
+	}
+	return []set{
+		kubernetes,
+		// conda-forge's etcd is 3.4, with which the API server cannot serve lists from its cache
+		// as real clusters do. test/tools/etcd requires this version.
+		{[]string{"etcd"}, nil, "etcd-3.6.17", func(ctx context.Context, bin string) error {
+			return build(ctx, "test/tools/etcd", "", filepath.Join(bin, "etcd"), "go.etcd.io/etcd/server/v3")
+		}},
+		{programs: []string{"moto_server"}, conda: []string{"moto=5.1.22", "flask", "flask-cors"}},
+		{programs: []string{"aws"}, conda: []string{"awscli=2.36.47"}},
+		goProgram("krew", "sigs.k8s.io/krew/cmd/krew", "v0.4.3"),
+		goProgram("actionlint", "github.com/rhysd/actionlint/cmd/actionlint", "v1.7.12"),
+		goProgram("prometheus", "github.com/prometheus/prometheus/cmd/prometheus", "v0.313.2", "prometheus=2.34.0"),
+		goProgram("goreleaser", "github.com/goreleaser/goreleaser/v2", "v2.15.1", "goreleaser=2.11.2"),
+		goProgram("golangci-lint", "github.com/golangci/golangci-lint/v2/cmd/golangci-lint", "v2.12.2", "golangci-lint=2.12.2"),
+	}, nil
+}
+
+// goProgram builds in a module of its own, since go install refuses one that has a replace.
+func goProgram(name, mainPackage, version string, conda ...string) set {
+	return set{[]string{name}, conda, name + "-" + version, func(ctx context.Context, bin string) error {
+		for _, args := range [][]string{{"mod", "init", "scratch"}, {"get", mainPackage + "@" + version}, {"build", "-ldflags=-s -w", "-o", name, mainPackage}} {
+			if _, err := goCommand(ctx, bin, args...); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}
+}
+
+func buildKubernetes(ctx context.Context, bin string) error {
+	// Without these, the programs do not know their own version.
+	var flags string
+	parts := strings.Split(builtKubernetes, ".")
+	for _, holder := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
+		flags += fmt.Sprintf(" -X %[1]s.gitVersion=v%s -X %[1]s.gitMajor=%[3]s -X %[1]s.gitMinor=%[4]s", holder, builtKubernetes, parts[0], parts[1])
+	}
+	return build(ctx, "test/tools/kubernetes", flags, bin, "tool")
 }
 
 // Path returns where a program is, after installing it if need be.
 func Path(ctx context.Context, name string) (string, error) {
-	switch name {
-	case "krew":
-		dir, err := once(filepath.Base(krewPackage), func(dir string) error {
-			_, err := goCommand(ctx, "", []string{"GOBIN=" + dir}, "install", krewPackage)
-			return err
-		})
-		return filepath.Join(dir, name), err
-	case "etcd":
-		dir, err := once(name+"-"+etcdVersion, func(dir string) error {
-			return build(ctx, "test/tools/etcd", "go.etcd.io/etcd/server/v3", filepath.Join(dir, name))
-		})
-		return filepath.Join(dir, name), err
+	all, err := sets()
+	if err != nil {
+		return "", err
 	}
-	for _, set := range condaSets {
-		if slices.Contains(set.programs, name) {
-			dir, err := once(set.packages[0], func(dir string) error { return condaCreate(ctx, dir, set.packages) })
-			return filepath.Join(dir, "bin", name), err
-		}
+	index := slices.IndexFunc(all, func(s set) bool { return slices.Contains(s.programs, name) })
+	var dir string
+	switch tool := condaTool(); {
+	case index < 0:
+		err = errors.New("this project does not install it")
+	case all[index].conda != nil && tool != "":
+		dir, err = once(all[index].conda[0], "", func(dir string) error { return condaCreate(ctx, tool, dir, all[index].conda) })
+	case all[index].compile != nil:
+		dir, err = once("go-"+all[index].name, "; building it from source takes some minutes", func(dir string) error {
+			return cmp.Or(os.MkdirAll(filepath.Join(dir, "bin"), 0o750), all[index].compile(ctx, filepath.Join(dir, "bin")))
+		})
+	default:
+		err = ErrNeedsConda
 	}
-	return "", fmt.Errorf("%s is not a program that this project installs", name)
+	if err != nil {
+		return "", fmt.Errorf("installing %s: %w", name, err)
+	}
+	return filepath.Join(dir, "bin", name), nil
 }
 
 // once installs into the user's cache, so that every clone shares the result.
-func once(name string, install func(dir string) error) (string, error) {
+func once(name, note string, install func(dir string) error) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
@@ -79,71 +130,29 @@ func once(name string, install func(dir string) error) (string, error) {
 	if _, err := os.Stat(complete); err == nil {
 		return dir, nil
 	}
-	fmt.Fprintf(os.Stderr, "Installing %s into %s (once)\n", name, dir)
+	fmt.Fprintf(os.Stderr, "Installing %s into %s (once%s)\n", name, dir, note)
 	if err := os.RemoveAll(dir); err != nil {
 		return "", err
 	}
 	if err := install(dir); err != nil {
-		return "", fmt.Errorf("installing %s: %w", name, err)
+		return "", err
 	}
 	return dir, os.WriteFile(complete, nil, 0o600)
 }
 
-func condaCreate(ctx context.Context, dir string, packages []string) error {
+func condaTool() string {
 	for _, tool := range []string{"micromamba", "mamba", "conda"} {
-		if _, err := exec.LookPath(tool); err != nil {
-			continue
+		if _, err := exec.LookPath(tool); err == nil {
+			return tool
 		}
-		args := append([]string{"create", "--quiet", "--yes", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}, packages...)
-		if output, err := exec.CommandContext(ctx, tool, args...).CombinedOutput(); err != nil {
-			return fmt.Errorf("%s: %w\n%s", tool, err, output)
-		}
-		return nil
 	}
-	return errors.New("it needs micromamba, mamba or conda on PATH")
+	return ""
 }
 
-func goCommand(ctx context.Context, dir string, env []string, args ...string) ([]byte, error) {
-	command := exec.CommandContext(ctx, "go", args...)
-	var stderr bytes.Buffer
-	command.Dir, command.Env, command.Stderr = dir, append(os.Environ(), env...), &stderr
-	output, err := command.Output()
-	if err != nil {
-		return nil, fmt.Errorf("go %s: %w\n%s%s", strings.Join(args, " "), err, output, &stderr)
+func condaCreate(ctx context.Context, tool, dir string, packages []string) error {
+	args := append([]string{"create", "--quiet", "--yes", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}, packages...)
+	if output, err := exec.CommandContext(ctx, tool, args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", tool, err, output)
 	}
-	return output, nil
-}
-
-// Root returns the top of the checkout, from anywhere in the test module.
-func Root(ctx context.Context) (string, error) {
-	output, err := goCommand(ctx, "", nil, "list", "-m", "-f", "{{.Dir}}")
-	return filepath.Dir(strings.TrimSpace(string(output))), err
-}
-
-// Build compiles a main package, named by its path from the top of the checkout.
-func Build(ctx context.Context, path, output string) error { return build(ctx, path, ".", output) }
-
-func build(ctx context.Context, dir, mainPackage, output string) error {
-	root, err := Root(ctx)
-	if err == nil {
-		_, err = goCommand(ctx, filepath.Join(root, dir), nil, "build", "-ldflags=-s -w", "-o", output, mainPackage)
-	}
-	return err
-}
-
-// Toolbox fills dir with kubectl and a fresh build of the plugin, set up as a
-// user's would be.
-func Toolbox(ctx context.Context, dir string) error {
-	kubectl, err := Path(ctx, "kubectl")
-	if err != nil {
-		return err
-	}
-	plugin := filepath.Join(dir, "kubectl-autoscale-plus")
-	if err := Build(ctx, "cmd/kubectl-autoscale-plus", plugin); err != nil {
-		return err
-	}
-	if output, err := exec.CommandContext(ctx, plugin, "setup").CombinedOutput(); err != nil {
-		return fmt.Errorf("setup: %w\n%s", err, output)
-	}
-	return os.Symlink(kubectl, filepath.Join(dir, "kubectl"))
+	return nil
 }

@@ -1,5 +1,4 @@
-// Command tool prints the path of a development program, which it installs first
-// if need be.
+// Command tool prints the paths of development programs, which it installs first if need be.
 package main
 
 import (
@@ -12,12 +11,12 @@ import (
 )
 
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: tool NAME")
+	log.SetFlags(0)
+	for _, name := range os.Args[1:] {
+		path, err := programs.Path(context.Background(), name)
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(path)
 	}
-	path, err := programs.Path(context.Background(), os.Args[1])
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(path)
 }
