@@ -23,7 +23,7 @@ func (s Schema) Merge(live, declared []byte) ([]byte, error) {
 func (s Schema) merge(fields []Field, path Path, have, want gjson.Result) []Field {
 	list, _ := s.list(path)
 	switch {
-	case !want.Exists():
+	case !want.Exists(), hollow(want) && equal(have, want):
 		return fields
 	case list.key != "" && want.IsArray():
 		return s.mergeItems(fields, list, list.members(have), list.members(want))

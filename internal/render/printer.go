@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -52,6 +53,10 @@ type Printer struct {
 // NewPrinter fails on a format that is unknown or does not parse.
 func NewPrinter(flags *get.PrintFlags, table Table, out io.Writer) (*Printer, error) {
 	delegate, err := flags.ToPrinter()
+	if err == nil && strings.EqualFold(*flags.OutputFormat, "yaml") {
+		delegate, err = flags.JSONYamlPrintFlags.ToPrinter("json")
+		delegate = &yamlPrinter{json: delegate}
+	}
 	if err != nil {
 		return nil, err
 	}

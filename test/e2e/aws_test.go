@@ -85,8 +85,7 @@ func amazon(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Check(err)
 			fmt.Fprintln(ts.Stdout(), changeable.ReplaceAllString(string(text), "$1"))
 		case "writes":
-			reads := regexp.MustCompile("^(Describe|List|Get)")
-			fmt.Fprintln(ts.Stdout(), strings.Join(slices.DeleteFunc(state.Calls, reads.MatchString), " "))
+			fmt.Fprintln(ts.Stdout(), strings.Join(slices.DeleteFunc(state.Calls, awsRead.MatchString), " "))
 			state.Calls = nil
 		case "fail":
 			times, _ := strconv.Atoi(args[3])

@@ -21,8 +21,14 @@ func (u *user) onTerminal(line string, more ...string) (*process, *os.File) {
 	terminal, err := pty.StartWithSize(p.Cmd, &pty.Winsize{Rows: 24, Cols: 80})
 	u.check(err)
 	u.Cleanup(func() { terminal.Close() })
-	go func() { _, _ = io.Copy(&p.stdout, terminal) }()
+	p.copying.Go(func() { _, _ = io.Copy(&p.stdout, terminal) })
 	return p, terminal
+}
+
+// drained waits for the rest of what a process that has ended wrote to its terminal.
+func (p *process) drained() *process {
+	p.copying.Wait()
+	return p
 }
 
 func (u *user) press(keyboard *os.File, keys string) {
@@ -77,7 +83,6 @@ func TestColourOnlyOnATerminalAndNeverWithNoColor(t *testing.T) {
 
 func TestHostileTextNeverReachesTheTerminal(t *testing.T) {
 	u := newUser(t, quiet, 1)
-	const hostile = "a\x1b]0;title\a\u009b2J\u202eb"
 	u.env = append(u.env, "NO_COLOR=1")
 	u.succeeds("hpa pause", first, "--reason", hostile, "--no-history")
 	for _, args := range [][]string{

@@ -88,6 +88,7 @@ type process struct {
 	*exec.Cmd
 	t              *testing.T
 	stdout, stderr screen
+	copying        sync.WaitGroup
 }
 
 func (u *user) kubectl(args ...string) *process {

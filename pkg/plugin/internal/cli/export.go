@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/kubectl/pkg/cmd/get"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
@@ -87,10 +86,12 @@ func (r *reading) printExport(objects []*document.Document, format string) error
 		return printer.Flush(len(objects) > 1 || len(r.args) != 1)
 	}
 	for _, object := range objects {
-		whole, err := object.Unstructured()
+		text, err := object.JSON()
 		if err == nil {
-			fmt.Fprintln(r.Out, "---")
-			err = new(printers.YAMLPrinter).PrintObj(whole, r.Out)
+			text, err = render.YAML(text)
+		}
+		if err == nil {
+			_, err = fmt.Fprintf(r.Out, "---\n%s", text)
 		}
 		if err != nil {
 			return err

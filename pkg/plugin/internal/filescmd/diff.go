@@ -6,11 +6,11 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
 )
 
@@ -78,7 +78,7 @@ func asYAML(object *document.Document) (string, error) {
 	}
 	raw, err := settable.JSON()
 	if err == nil {
-		raw, err = yaml.JSONToYAML(raw)
+		raw, err = render.YAML(raw)
 	}
 	return string(raw), err
 }
