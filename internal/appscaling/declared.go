@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/tidwall/gjson"
+	"k8s.io/utils/ptr"
 )
 
 // KeyIn returns what a document's spec has of a key.
@@ -19,8 +20,12 @@ func AdjustTarget(_, wanted *Target) (err error) {
 }
 
 // AdjustPolicy completes the key and the type of a policy from a file.
-func AdjustPolicy(_, wanted *Policy) (err error) {
+func AdjustPolicy(current, wanted *Policy) (err error) {
 	spec := &wanted.Spec
+	if current != nil && current.Spec.Steps != nil && spec.Steps != nil && spec.Steps.Cooldown == nil && ptr.Equal(current.Spec.Steps.Cooldown, new(int32(DefaultCooldown))) {
+		// AWS would only put it back.
+		spec.Steps.Cooldown = current.Spec.Steps.Cooldown
+	}
 	switch {
 	case spec.Tracking != nil:
 		spec.PolicyType = cmp.Or(spec.PolicyType, TargetTracking)

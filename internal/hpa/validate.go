@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/metric"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/impact"
 )
 
 var targetTypes = []autoscalingv2.MetricTargetType{
@@ -23,9 +24,6 @@ func Validate(autoscaler *HPA) error {
 	}
 	if err := validation.ValidateAnnotationsSize(autoscaler.Annotations); err != nil {
 		return err
-	}
-	if target := autoscaler.Spec.ScaleTargetRef; target.Kind == "" || target.Name == "" {
-		return errors.New("has no scaleTargetRef; give it one with --target")
 	}
 	if err := ValidateBounds(Min(autoscaler), autoscaler.Spec.MaxReplicas); err != nil {
 		return err
@@ -43,6 +41,17 @@ func Validate(autoscaler *HPA) error {
 		return errors.New("min 0 needs an object or external metric, since no pods are left to measure; use --min=1")
 	}
 	return nil
+}
+
+// Weigh wants a target, except of a Kustomize fragment, which has none to begin with.
+func Weigh(current, wanted *HPA) (impact.Impact, error) {
+	aimed := func(autoscaler *HPA) bool {
+		return autoscaler == nil || (autoscaler.Spec.ScaleTargetRef.Kind != "" && autoscaler.Spec.ScaleTargetRef.Name != "")
+	}
+	if aimed(current) && !aimed(wanted) {
+		return impact.Impact{}, errors.New("has no scaleTargetRef; give it one with --target")
+	}
+	return impact.Impact{}, nil
 }
 
 // ValidateBounds checks a floor against a ceiling.

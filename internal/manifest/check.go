@@ -113,6 +113,10 @@ func CheckStray(object Object, types []document.Type) error {
 		if strings.EqualFold(object.Kind, known.Kind) && object.Kind != known.Kind && object.Group == known.Group {
 			return fmt.Errorf("%s: the kind %s is spelt %s", object.Source, object.Kind, known.Kind)
 		}
+		// Only a built-in group has no dot, so this is no one's custom resource.
+		if object.Kind == known.Kind && !strings.Contains(object.Group+known.Group, ".") && known.Group != document.OwnGroup {
+			return CheckVersion(object, known)
+		}
 	}
 	switch {
 	case object.Kind == "" && gjson.GetBytes(object.JSON, "spec").Exists() && gjson.GetBytes(object.JSON, "metadata").Exists():

@@ -63,12 +63,12 @@ func TestDirectories(t *testing.T) {
 }
 
 func TestRefusesWhatIsTooLargeOrNoManifest(t *testing.T) {
-	laughs := "a0: &a0 [x, x]\n"
+	laughs := []string{"a0: &a0 [x, x]"}
 	for i := range 60 {
-		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+		laughs = append(laughs, fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]", i+1, i))
 	}
 	for _, test := range [][2]string{
-		{laughs, "aliases that expand"},
+		{strings.Join(laughs, "\n"), "aliases that expand"},
 		{"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 100) + "]", "aliases that expand"},
 		{"a: &a [*a]", "aliases that expand"},
 		{"a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200), "levels deep"},
@@ -117,7 +117,7 @@ func TestARevisedFileKeepsItsEncoding(t *testing.T) {
 			t.Fatal(err)
 		}
 		if drafts, err := Revise([]Revision{{objects[2], []byte(`{"kind":"B","a":2}`)}}); err != nil || string(drafts[0].content) != want {
-			t.Errorf("%q: got %q, %v", mark, drafts, err)
+			t.Errorf("%q: got %v, %v", mark, drafts, err)
 		}
 	}
 }

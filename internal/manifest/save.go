@@ -22,6 +22,7 @@ type Revision struct {
 type Draft struct {
 	Path    string
 	content []byte
+	mode    os.FileMode
 }
 
 // Revise returns the files that the revisions change, and writes nothing.
@@ -52,7 +53,15 @@ func Revise(revisions []Revision) (drafts []Draft, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", f.path, err)
 		}
-		drafts = append(drafts, Draft{f.path, content})
+		info, err := os.Stat(f.path)
+		if err != nil {
+			return nil, err
+		}
+		const ownerWrites = 0o200
+		if !info.Mode().IsRegular() || info.Mode()&ownerWrites == 0 {
+			return nil, fmt.Errorf("%s is read-only, or no plain file", f.path)
+		}
+		drafts = append(drafts, Draft{f.path, content, info.Mode()})
 	}
 	return drafts, nil
 }
@@ -78,21 +87,13 @@ func (p *part) revise(revisions []Revision) (string, error) {
 // Save replaces the file in one step, so that no crash leaves half of it. A link stays a link.
 func (d Draft) Save() error {
 	path := resolve(d.Path)
-	info, err := os.Stat(path)
-	if err != nil {
-		return err
-	}
-	const ownerWrites = 0o200
-	if !info.Mode().IsRegular() || info.Mode()&ownerWrites == 0 {
-		return fmt.Errorf("%s is read-only, or no plain file", d.Path)
-	}
 	next, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(next.Name())
 	_, err = next.Write(d.content)
-	if err := errors.Join(err, next.Chmod(info.Mode()), next.Sync(), next.Close()); err != nil {
+	if err := errors.Join(err, next.Chmod(d.mode), next.Sync(), next.Close()); err != nil {
 		return err
 	}
 	return os.Rename(next.Name(), path)

@@ -3,6 +3,7 @@ package trace
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -32,7 +33,7 @@ var layouts = sync.OnceValue(func() (all []layout) {
 	for _, form := range []string{"1/2/2006", "1-2-2006", "1/2/06"} {
 		dates = append(dates, layout{form, MonthFirst}, layout{"2" + form[1:2] + "1" + form[3:], DayFirst})
 	}
-	all = []layout{{time.RFC3339, ""}, {time.DateTime, ""}, {"20060102T150405Z0700", ""}, {"2/Jan/2006:15:04:05 -0700", ""}}
+	all = []layout{{time.RFC3339, ""}, {time.DateTime, ""}, {"20060102T150405Z0700", ""}, {"20060102", ""}, {"200601021504", ""}, {"20060102150405", ""}, {"2/Jan/2006:15:04:05 -0700", ""}}
 	for _, date := range dates {
 		for _, clock := range []string{" 15:04:05", " 15:04", "T15:04:05", "T15:04", ", 15:04:05", ", 15:04", " 3:04:05 PM", " 3:04 PM", ", 3:04:05 PM", ", 3:04 PM"} {
 			for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " GMT", " -0700 UTC"} {
@@ -57,9 +58,19 @@ const (
 )
 
 var (
-	stopwatch = regexp.MustCompile(`^(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$`)
-	dateLike  = regexp.MustCompile(`^(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|\d{8}T|[A-Z][a-z]+,? (\w+ )?\d)`)
+	stopwatch   = regexp.MustCompile(`^(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$`)
+	compact     = regexp.MustCompile(`^20[1-9]\d[01]\d[0-3]\d(\d{4}|\d{6})?$`)
+	unitHeading = regexp.MustCompile(`(?i)(?:^|[_ (\[])(?:(ms|millis(?:econds?)?)|(min(?:ute)?s?)|(h|hours?))[)\]]?$`)
+	dateLike    = regexp.MustCompile(`^(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|\d{8}T|[A-Z][a-z]+,? (\w+ )?\d)`)
 )
+
+// unitOf returns the unit other than seconds that a heading gives to bare offsets.
+func unitOf(heading string) string {
+	if match := unitHeading.FindStringSubmatch(heading); match != nil {
+		return []string{"ms", "m", "h"}[slices.IndexFunc(match[1:], func(group string) bool { return group != "" })]
+	}
+	return ""
+}
 
 // clock reads the times of one column.
 type clock struct {
@@ -79,6 +90,9 @@ func (c *clock) parse(text string) (time.Duration, form) {
 		}
 	}
 	if text = strings.TrimSpace(spaces.Replace(text)); dateLike.MatchString(text) && strings.Trim(text, "0123456789 ") != "" {
+		return c.parseDate(text)
+	}
+	if compact.MatchString(text) {
 		return c.parseDate(text)
 	}
 	if match := stopwatch.FindStringSubmatch(text); match != nil {

@@ -51,7 +51,9 @@ func (r row) cell(column int) string {
 
 // filled is the number of cells up to the last that has anything in it.
 func (r row) filled() (count int) {
-	for count = len(r.cells); count > 0 && r.cell(count-1) == ""; count-- {
+	count = len(r.cells)
+	for count > 0 && r.cell(count-1) == "" {
+		count--
 	}
 	return count
 }
@@ -89,6 +91,11 @@ func openTable(text string) (*file, error) {
 			return t.asFile()
 		}
 	}
+	for next := range (&table{text: text[:min(len(text), 1<<16)], separator: ','}).rows {
+		if moment, _, _ := strings.Cut(next.cell(0), ";"); dateLike.MatchString(moment) && formOf(moment) == noTime {
+			return nil, fmt.Errorf("line %d: %q %w; for a zone other than UTC, give its offset, or take it out and pass --timezone", next.line, moment, errNoTime)
+		}
+	}
 	return nil, fmt.Errorf("none of its first %d rows has a time and a value; expected CSV such as 2026-03-04T12:00:00Z,1.5, or JSON from Prometheus or CloudWatch", headRows)
 }
 
@@ -106,12 +113,25 @@ func (t *table) findData() bool {
 			t.header = head[i-1].cells
 		}
 		if t.findColumns(first) && t.goesOn(head[i:]) {
-			t.firstLine, t.width = first.line, max(len(first.cells), row{cells: t.header}.filled())
+			t.firstLine = first.line
+			t.takeInBadRows(head[:i])
+			t.width = max(len(first.cells), row{cells: t.header}.filled())
 			t.classify(head[i:])
 			return len(t.values) > 0
 		}
 	}
 	return false
+}
+
+// takeInBadRows finds the header above rows that were meant as data, so that they are reported.
+func (t *table) takeInBadRows(above []row) {
+	meant := len(above)
+	for meant > 0 && (formOf(above[meant-1].cell(t.when)) != noTime || dateLike.MatchString(above[meant-1].cell(t.when))) {
+		meant--
+	}
+	if meant > 0 && meant < len(above) && timeHeading.MatchString(above[meant-1].cell(t.when)) {
+		t.header, t.firstLine = above[meant-1].cells, above[meant].line
+	}
 }
 
 // goesOn tells data from a title that has a date in it, which a header still follows.
@@ -276,8 +296,12 @@ func (t *table) findLabels() (labels []string, _ error) {
 }
 
 func (t *table) samples(wanted column, yield func(sample, error) bool) {
+	unit := unitOf(t.heading(t.when))
 	for next, err := range t.data {
 		found := sample{next.line, next.cell(t.when), next.cell(wanted.index)}
+		if unit != "" && isPlain(found.time) && len(found.time) < len("1000000000") {
+			found.time += unit
+		}
 		if t.clock != t.when {
 			found.time += " " + next.cell(t.clock)
 		}

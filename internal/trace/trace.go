@@ -228,12 +228,24 @@ func (r *reading) add(next sample, decimal Decimal) error {
 		return fmt.Errorf("%q %w", next.time, errNoTime)
 	case (found >= epoch) != (r.form >= epoch):
 		return fmt.Errorf("%q is not the same sort of time as those before it", next.time)
-	case found == elapsed && strings.Contains(next.time, ":") && len(r.series.Points) > 0 && r.series.Points[len(r.series.Points)-1].At-at-r.turned > 12*time.Hour:
-		r.turned += 24 * time.Hour
+	case found == elapsed && strings.Contains(next.time, ":"):
+		r.passMidnight(at)
 	}
 	value, percent, err := parseValue(next.value, decimal)
 	r.series.Points, r.series.Percent = append(r.series.Points, Point{at + r.turned, value}), r.series.Percent || percent
 	return err
+}
+
+// passMidnight follows a clock forward, or backward in a file that has the newest first.
+func (r *reading) passMidnight(at time.Duration) {
+	const day = 24 * time.Hour
+	points := r.series.Points
+	switch last := len(points) - 1; {
+	case last >= 0 && points[last].At-at-r.turned > day/2:
+		r.turned += day
+	case last > 0 && points[last].At < points[last-1].At && at+r.turned-points[last].At > day/2:
+		r.turned -= day
+	}
 }
 
 func (t *Trace) explainRepeat(name string, order DateOrder, at time.Duration) error {

@@ -17,6 +17,7 @@ var forms = map[string]string{
 	"no header":  "1773489600 500m\n1773489660 1250m\n1773489720 NaN\n1773489780 2k",
 	"title rows": "Load of 2026-03-14\r\nby the platform team\r\n\r\ntime,cpu\r\n14 Mar 2026 12:00,0.5\r\n14 Mar 2026 12:01,1.25\r\n\r\n14 Mar 2026 12:02,-\r\n14 Mar 2026 12:03,\"2,000\"\r\n",
 	"American":   "Date,Time,cpu\n3/14/2026,12:00:00,0.5\n3/14/2026,12:01:00,1.25\n3/14/2026,12:02:00,null\n3/14/2026,12:03:00,2e3\n",
+	"compact":    "time,cpu\n202603141200,0.5\n202603141201,1.25\n202603141202,\n202603141203,2000\n",
 	"Prometheus": `{"status":"success","data":{"resultType":"matrix","result":[{"metric":{"__name__":"cpu"},
 		"values":[[1773489600.000,"0.5"],[1773489660.000,"1.25"],[1773489720.000,"NaN"],[1773489780.000,"2000"]]}]}}`,
 	"Prometheus in parts that overlap": `{"data":{"result":[{"metric":{},"values":[[1773489660,"1.25"],[1773489720,"NaN"],[1773489780,"2000"]]}]}}
@@ -81,24 +82,27 @@ func TestEveryFormGivesTheCleanSeries(t *testing.T) {
 
 func TestWhatCannotBeReadNamesItsCause(t *testing.T) {
 	for text, want := range map[string]string{
-		" \n":                                                "load: the file is empty",
-		"time,cpu\n":                                         "has a time and a value",
-		"time,cpu\n0,1\n60,lots\n120,2\n":                    `load, line 3: "lots" is not a number`,
-		"time,cpu\n0,1\nlater,2\n":                           `load, line 3: "later" is not a time`,
-		"time,cpu\n0,1\n60,-2\n":                             "load, line 3: -2 is negative",
-		"time,cpu\n0,1\n60,1e30\n":                           "load, line 3: 1e30 is too large",
-		"time,cpu\n0,1\n60,2 furlongs\n":                     "line 3: \"2 furlongs\" has a unit that is not known",
-		"time,cpu\n0,1\n60,2\n60,3\n":                        `load, line 4: "60" has a second, different value`,
-		"time,cpu\n0,1,5\n60,2,5\n":                          "line 2: has 3 cells, where 2 are expected; a decimal comma",
-		"time;cpu\n0;1,500\n60;2,250\n":                      "line 2: \"1,500\" may have a fraction or thousands; say which with --decimal",
-		"time,cpu\n46095.5,1\n46095.6,2":                     "a spreadsheet's day numbers",
-		"time,cpu a,cpu b\n0,1,2\n":                          "fits 2 series: 'cpu a', 'cpu b'",
-		"time,cpu\n03/04/2026 12:00,1\n03/04/2026 12:01,2\n": "--date-order=dmy or --date-order=mdy",
+		" \n":                             "load: the file is empty",
+		"time,cpu\n":                      "has a time and a value",
+		"time,cpu\n0,1\n60,lots\n120,2\n": `load, line 3: "lots" is not a number`,
+		"time,cpu\n0,oops\n60,2\n120,2\n": `load, line 2: "oops" is not a number`,
+		"time,cpu\n2026-03-04T25:00:00Z,9\n2026-03-04T01:00:00Z,1\n":          `load, line 2: "2026-03-04T25:00:00Z" is not a time`,
+		"time,cpu\n2026-03-04 00:00:00 CET,9\n":                               `line 2: "2026-03-04 00:00:00 CET" is not a time`,
+		"time,cpu\n0,1\nlater,2\n":                                            `load, line 3: "later" is not a time`,
+		"time,cpu\n0,1\n60,-2\n":                                              "load, line 3: -2 is negative",
+		"time,cpu\n0,1\n60,1e30\n":                                            "load, line 3: 1e30 is too large",
+		"time,cpu\n0,1\n60,2 furlongs\n":                                      "line 3: \"2 furlongs\" has a unit that is not known",
+		"time,cpu\n0,1\n60,2\n60,3\n":                                         `load, line 4: "60" has a second, different value`,
+		"time,cpu\n0,1,5\n60,2,5\n":                                           "line 2: has 3 cells, where 2 are expected; a decimal comma",
+		"time;cpu\n0;1,500\n60;2,250\n":                                       "line 2: \"1,500\" may have a fraction or thousands; say which with --decimal",
+		"time,cpu\n46095.5,1\n46095.6,2":                                      "a spreadsheet's day numbers",
+		"time,cpu a,cpu b\n0,1,2\n":                                           "fits 2 series: 'cpu a', 'cpu b'",
+		"time,cpu\n03/04/2026 12:00,1\n03/04/2026 12:01,2\n":                  "--date-order=dmy or --date-order=mdy",
 		`{"status":"error","errorType":"bad_data","error":"too many points"}`: "an error from Prometheus, not data: bad_data: too many points",
 		`{"data":{"result":[{"metric":{},"value":[1773489600,"1"]}]}}`:        "an instant query",
-		`{"data":{"result":[]}}`:    "matched nothing",
-		"{\"data\":\n{\"result\":[": "line 2: the JSON ends before it is complete",
-		`{"kind":"Pod"}`:            "is JSON, but not from",
+		`{"data":{"result":[]}}`:                                              "matched nothing",
+		"{\"data\":\n{\"result\":[":                                           "line 2: the JSON ends before it is complete",
+		`{"kind":"Pod"}`:                                                      "is JSON, but not from",
 	} {
 		if got := read(text, Options{}); !strings.Contains(got, want) {
 			t.Errorf("%q: got %s, want %s", text, got, want)
@@ -115,6 +119,9 @@ func TestOptionsSettleWhatAFileLeavesOpen(t *testing.T) {
 	}{
 		{open, Options{Decimal: DecimalComma, DateOrder: DayFirst}, "2026-04-03T12:00:00Z 0s=1500"},
 		{open, Options{Decimal: DecimalPoint, DateOrder: MonthFirst, Zone: time.FixedZone("", 3600)}, "2026-03-04T11:00:00Z 0s=1500000"},
+		{"minute,cpu\n0,1\n5,2\n", Options{}, "0s=1000 5m0s=2000"},
+		{"time_ms,cpu\n0,1\n60000,2\n", Options{}, "0s=1000 1m0s=2000"},
+		{"00:01,3\n00:00,2\n23:59,1\n", Options{}, "0s=1000 1m0s=2000 2m0s=3000"},
 		{gapped, Options{}, "0s=1000 1m0s=1000 2m0s=2000 3m0s=missing 10m0s=3000 11m0s=missing"},
 		{gapped, Options{LongestHold: time.Hour}, "0s=1000 1m0s=1000 2m0s=2000 10m0s=3000 1h10m0s=missing"},
 	} {
@@ -126,13 +133,13 @@ func TestOptionsSettleWhatAFileLeavesOpen(t *testing.T) {
 
 // CloudWatch keeps older data at a coarser step, which is no gap.
 func TestAStretchAtACoarserStepHasNoGaps(t *testing.T) {
-	var text string
+	var text strings.Builder
 	for at := 0; at < 7200; at += 60 {
 		if at%300 == 0 || at > 3600 {
-			text += fmt.Sprint(at, ",1\n")
+			fmt.Fprint(&text, at, ",1\n")
 		}
 	}
-	if got := read(text, Options{}); !strings.HasPrefix(got, "0s=1000 5m0s=1000") || strings.Count(got, "missing") > 1 {
+	if got := read(text.String(), Options{}); !strings.HasPrefix(got, "0s=1000 5m0s=1000") || strings.Count(got, "missing") > 1 {
 		t.Error(got)
 	}
 }

@@ -115,7 +115,8 @@ func (e *editor) pairMembers(node *yaml.Node, before, after gjson.Result) (membe
 	return members
 }
 
-// pairItems leaves alone the items that are the same at either end, and pairs the rest in order.
+// pairItems leaves alone the items that are the same at either end, and pairs the rest in order,
+// but for one that has come or gone between others that keep their names.
 func (e *editor) pairItems(node *yaml.Node, before, after []gjson.Result) (members []member) {
 	var tail int
 	for tail < min(len(before), len(after)) && same(before[len(before)-1-tail], after[len(after)-1-tail]) {
@@ -128,20 +129,30 @@ func (e *editor) pairItems(node *yaml.Node, before, after []gjson.Result) (membe
 		}
 		return member{node: node.Content[index], from: from, to: e.end(node.Content[index]), before: before[index], after: wanted}
 	}
-	for i := range max(len(before), len(after)) - tail {
+	was, wanted := namesIn(before[:len(before)-tail]), namesIn(after[:len(after)-tail])
+	for i, j := 0, 0; i < len(was) || j < len(wanted); {
+		gone, fresh := i < len(was) && !slices.Contains(wanted[j:], was[i]), j < len(wanted) && !slices.Contains(was[i:], wanted[j])
 		switch {
-		case i >= len(before)-tail:
-			members = append(members, member{after: after[i]})
-		case i >= len(after)-tail:
-			members = append(members, item(i, gjson.Result{}))
+		case fresh && !gone:
+			members, j = append(members, member{after: after[j]}), j+1
+		case gone && !fresh:
+			members, i = append(members, item(i, gjson.Result{})), i+1
 		default:
-			members = append(members, item(i, after[i]))
+			members, i, j = append(members, item(i, after[j])), i+1, j+1
 		}
 	}
 	for i := tail; i > 0; i-- {
 		members = append(members, item(len(before)-i, after[len(after)-i]))
 	}
 	return members
+}
+
+// namesIn gives, for each item, the values of the keys "name" anywhere in it.
+func namesIn(items []gjson.Result) (names []string) {
+	for _, item := range items {
+		names = append(names, item.Get("@dig:name|@ugly").Raw)
+	}
+	return names
 }
 
 // layout is how the members of one collection are set out.

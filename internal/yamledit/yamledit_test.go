@@ -21,6 +21,7 @@ func rewrite(t *testing.T, text, wanted string) (string, error) {
 func TestOnlyWhatMustChangeDoes(t *testing.T) {
 	for _, test := range [][2]string{
 		{"é: 1 # ü\n\n# b\nb:   'x'", "é: 22 # ü\n\n# b\nb:   'it''s'"},
+		{"l:\n- {m: {name: a}, v: 1} # a\n- {m: {name: b}, v: 2} # b\n", "l:\n- {m: {name: b}, v: 3} # b\n- m:\n    name: c\n"},
 		{"a: x\r\nb:\r\n    c: 1\r\n", "a: \"yes\"\r\nb:\r\n    c: 1\r\n    d:\r\n        e: \"10\"\r\n"},
 		{"z: 0\na: 1 # gone\n# stays\nb: 2\nc: 3", "z: 0\n# stays\nb: 2\nd: 4"},
 		{"a: |\n  # text\n  more\n# comment\nb: 1\n", "a: short\n# comment\nb: 1\n"},

@@ -2,6 +2,7 @@ package control
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -70,8 +71,8 @@ func (m *moves) add(at time.Duration, size int32) {
 	for _, policy := range m.rules.Policies {
 		longest = max(longest, period(policy))
 	}
-	for i := len(m.entries) - 1; i >= 0; i-- {
-		if at-m.entries[i].at >= longest {
+	for i, move := range slices.Backward(m.entries) {
+		if at-move.at >= longest {
 			m.entries[i] = entry{at, size}
 			return
 		}
@@ -143,7 +144,7 @@ func (m *Memory) Normalize(at time.Duration, current, proposal int32) (int32, Re
 	case stabilized > m.ceiling:
 		return m.ceiling, TooManyReplicas
 	case wanted < downLimit && downLimit > int64(m.floor):
-		return int32(downLimit), ScaleDownLimit //nolint:gosec // It is at most the current count.
+		return int32(downLimit), ScaleDownLimit
 	case stabilized < m.floor:
 		return m.floor, TooFewReplicas
 	case stabilized < proposal:

@@ -28,7 +28,8 @@ func TestNormalizeNamesWhatHeldTheCount(t *testing.T) {
 		{&behavior{ScaleUp: pods(30, 2, 30), ScaleDown: pods(0, 1, 15)}, []int32{9, 9, 9, 9, 9, 2},
 			"[2 ScaleUpStabilized 2 ScaleUpStabilized 4 ScaleUpLimit 4 ScaleUpLimit 6 ScaleUpLimit 5 ScaleDownLimit]"},
 	} {
-		count, reason := int32(2), WithinRange
+		count := int32(2)
+		var reason Reason
 		memory := NewMemory(autoscalingv2.HorizontalPodAutoscalerSpec{MinReplicas: new(count), MaxReplicas: 10, Behavior: test.behavior}, 2*DefaultSyncPeriod, count)
 		var got []string
 		for pass, proposal := range test.proposals {

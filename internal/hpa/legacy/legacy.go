@@ -191,7 +191,7 @@ func KeepUnspoken(object manifest.Object, current, wanted *autoscalingv2.Horizon
 	cpu, metrics := wanted.Spec.Metrics, slices.Clone(current.Spec.Metrics)
 	index := slices.IndexFunc(metrics, func(spec autoscalingv2.MetricSpec) bool { return spec.Resource != nil && spec.Resource.Name == "cpu" })
 	if index < 0 {
-		wanted.Spec.Metrics = append(metrics, cpu...)
+		wanted.Spec.Metrics = slices.Concat(metrics, cpu)
 	} else {
 		wanted.Spec.Metrics = slices.Replace(metrics, index, index+1, cpu...)
 	}

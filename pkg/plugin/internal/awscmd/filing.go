@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/appscaling"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
@@ -25,7 +26,10 @@ func readTarget(object manifest.Object) (manifest.Object, error) {
 	if _, err := cli.CheckedOwn[appscaling.TargetSpec](appscaling.TargetType, keeps)(object); err != nil {
 		return object, err
 	}
-	_, err := keyOf(object)
+	key, err := keyOf(object)
+	if named := appscaling.ParseName(object.Name).ResourceID; err == nil && strings.ContainsAny(named, "/:") && named != key.ResourceID {
+		err = object.Invalid(fmt.Errorf("its name is that of %s, but spec.resourceId is %s; make them agree", named, key.ResourceID))
+	}
 	return object, err
 }
 
@@ -44,7 +48,7 @@ func readPolicy(object manifest.Object) (manifest.Object, error) {
 	return object, cmp.Or(object.Invalid(err), manifest.CheckKept(object, patch.Spec.Key("predictiveScalingPolicyConfiguration"), kept))
 }
 
-// keyOf goes by the spec, so that a target's document may have any name.
+// keyOf goes by the spec, so that a target's document may have a plain name of its own.
 func keyOf(object manifest.Object) (appscaling.Key, error) {
 	key, err := appscaling.KeyIn(object.JSON).Complete()
 	if err != nil {

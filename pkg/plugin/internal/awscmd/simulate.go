@@ -194,6 +194,9 @@ func (s *simulating) triggers(policies []*appscaling.Policy) (triggers []simulat
 			return nil, "", fmt.Errorf("the policy %s: %w", policy.Name, err)
 		}
 		for _, alarm := range alarms {
+			if alarm.AlarmName != "" {
+				alarm.MetricName = cmp.Or(alarm.MetricName, "metric math")
+			}
 			if metric = cmp.Or(metric, alarm.MetricName); cmp.Or(alarm.MetricName, metric) != metric {
 				return nil, "", fmt.Errorf("its alarms watch both %s and %s, and there is one load; name the policies of one", metric, alarm.MetricName)
 			}

@@ -52,9 +52,10 @@ func policyCells(policy *appscaling.Policy) []string {
 	switch {
 	case spec.Steps != nil:
 		kind, rule, alarms = "step", appscaling.FormatSteps(spec.Steps.StepAdjustments), cmp.Or(strings.Join(spec.Names(), ","), render.None)
-		if spec.Steps.AdjustmentType == appscaling.Percent {
+		switch spec.Steps.AdjustmentType {
+		case appscaling.Percent:
 			rule = strings.ReplaceAll(rule, " ", "% ") + "%"
-		} else if spec.Steps.AdjustmentType == appscaling.Exact {
+		case appscaling.Exact:
 			rule += " (exact)"
 		}
 	case spec.Tracking != nil:
@@ -231,7 +232,7 @@ func describeAlarm(alarm appscaling.Alarm, triggers appscaling.Triggers) string 
 	}
 	for state, list := range triggers.Lists() {
 		if state > 0 && slices.Contains(*list, alarm.AlarmName) {
-			text += "; runs it on " + []string{"OK", "INSUFFICIENT_DATA"}[state-1]
+			text += "; runs it on " + [...]string{"ALARM", "OK", "INSUFFICIENT_DATA"}[state]
 		}
 	}
 	if !ptr.Deref(alarm.ActionsEnabled, true) {

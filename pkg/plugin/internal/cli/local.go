@@ -2,8 +2,11 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -86,7 +89,7 @@ func (e *Env) save(steps []*change.Step, origins map[*document.Document]manifest
 
 // revision leaves a document in its older version, if the same patch means the same there.
 func (e *Env) revision(step *change.Step, origin manifest.Object) (manifest.Revision, error) {
-	edited, err := step.Patch.Apply(origin.JSON)
+	edited, err := e.lasting(step, origin).Apply(origin.JSON)
 	if err != nil || origin.AsWritten == nil {
 		return manifest.Revision{Object: origin, JSON: edited}, err
 	}
@@ -98,4 +101,21 @@ func (e *Env) revision(step *change.Step, origin manifest.Object) (manifest.Revi
 	}
 	e.Say(fmt.Sprintf("Note: %s becomes %s, which this change needs.", origin.Source, origin.GroupVersion()))
 	return manifest.Revision{Object: origin, JSON: edited}, nil
+}
+
+// lasting sees to a removal, since apply leaves alone what a file leaves out. Only apply reads
+// the plugin's own kinds, so there it becomes a null.
+func (e *Env) lasting(step *change.Step, origin manifest.Object) patch.Patch {
+	edit := slices.Clone(step.Patch)
+	for i, operation := range edit {
+		_, notIndex := strconv.Atoi(path.Base(operation.Path))
+		switch {
+		case operation.Op != "remove" || notIndex == nil:
+		case origin.Group == document.OwnGroup:
+			edit[i].Op, edit[i].Value = "replace", json.RawMessage("null")
+		default:
+			e.WarnOnce(origin.Source + ": this plugin's apply leaves a field alone that is taken out of a file, where kubectl's and GitOps tools remove it")
+		}
+	}
+	return edit
 }

@@ -73,7 +73,7 @@ func inspectGroup(ctx context.Context, task change.Task, _ *document.Document) (
 	if err != nil {
 		return nil, err
 	}
-	if parent.Status.CheckNodesCanChange() != nil {
+	if running := parent.Status.CheckNodesCanChange() == nil; !running {
 		return []string{fmt.Sprintf("its cluster is %s, and must be running by the time that it is created", parent.Status.State)}, nil
 	}
 	return nil, nil

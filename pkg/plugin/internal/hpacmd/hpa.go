@@ -33,7 +33,7 @@ func NewCommands(env *cli.Env) (hpas, capacity *cobra.Command) {
 	n.Kind = &change.Kind{
 		Type:     builtin.HPA,
 		Schema:   hpa.Schema,
-		Rules:    change.Rules[hpa.HPA, *hpa.HPA]{Validate: hpa.Validate, Default: hpa.Default, Warn: hpa.Warn},
+		Rules:    change.Rules[hpa.HPA, *hpa.HPA]{Validate: hpa.Validate, Default: hpa.Default, Warn: hpa.Warn, Weigh: hpa.Weigh},
 		Inspect:  n.inspect,
 		Spell:    hpa.Spell,
 		Explain:  hpa.Explain,

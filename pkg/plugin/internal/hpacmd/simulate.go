@@ -89,6 +89,9 @@ func (s *simulating) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := s.checkRequests(); err != nil {
+		return err
+	}
 	if err := s.Read(cmd.Context(), s.metrics, s.settlingTime(trials)); err != nil {
 		return err
 	}

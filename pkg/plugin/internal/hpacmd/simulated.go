@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/resourcelist"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/scene"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/simulatecmd"
 )
 
 // simulated is an HPA, live or from a file, and the way to its workloads.
@@ -52,6 +54,17 @@ func (s *simulating) requestOf(id metric.ID, of workload) (int64, error) {
 	}
 	request, _ := control.Request(id, of.pod)
 	return request, nil
+}
+
+func (s *simulating) checkRequests() error {
+	given, err := resourcelist.Apply(nil, s.requests)
+	for name := range given {
+		measured := slices.ContainsFunc(s.metrics, func(known *simulatecmd.Metric) bool { return strings.HasSuffix(known.Names[0], string(name)) })
+		if !measured && name != corev1.ResourceCPU && name != corev1.ResourceMemory {
+			return fmt.Errorf("--request names %s, which no metric measures", name)
+		}
+	}
+	return err
 }
 
 func (s *simulating) find(ctx context.Context, args []string) (found simulated, err error) {

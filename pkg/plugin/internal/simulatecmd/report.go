@@ -64,7 +64,7 @@ func (f *Flags) Print(ctx context.Context, report Report) error {
 		r.printJSON(passes)
 	case "svg":
 		panels := r.draw(passes, chart.SVGColumns)
-		r.out.WriteString(chart.SVG(panels, r.summary(), r.spellTick))
+		fmt.Fprint(r.out, chart.SVG(panels, r.summary(), r.spellTick))
 	default:
 		for _, panel := range r.draw(passes, textColumns) {
 			fmt.Fprintln(r.out, panel.Text(r.spellTick))

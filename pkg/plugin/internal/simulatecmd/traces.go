@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -81,6 +82,9 @@ func (f *Flags) readTraces(metrics []*Metric) error {
 		}
 	}
 	waiting := slices.DeleteFunc(slices.Clone(metrics), func(metric *Metric) bool { return metric.Load != nil })
+	if len(waiting) == 0 {
+		return errors.New("--load gives every metric its load, which leaves none for --trace; use one of them")
+	}
 	for _, metric := range waiting {
 		source := cmp.Or(traces[metric], traces[nil])
 		if err := f.readSeries(source, metric, asked[metric], len(waiting) == 1 || traces[metric] != nil); err != nil {
@@ -113,6 +117,8 @@ func (f *Flags) readSeries(source *trace.Trace, metric *Metric, name string, alo
 		return nil
 	case len(names) > 1:
 		err = fmt.Errorf("the trace has %d series; choose one with --series: %s", len(names), trace.List(names))
+	case isResource(names[0]) && isResource(metric.Names[0]):
+		err = fmt.Errorf("the trace is of %s, and the metric is %s; if that is meant, pass --series=%[1]s", names[0], metric.Names[0])
 	default:
 		name = names[0]
 	}
@@ -125,7 +131,26 @@ func (f *Flags) readSeries(source *trace.Trace, metric *Metric, name string, alo
 	if metric.Load.Gaps > 0 {
 		f.note(fmt.Sprintf("the series '%s' has %s, in which the metric is missing; --max-gap bridges short ones", name, render.Count(metric.Load.Gaps, "gap")))
 	}
+	if soundsLikeShare.MatchString(name) && !f.AsIs && !metric.Load.Percent {
+		if metric.Load.Percent = f.traces.perPod; !f.traces.perPod {
+			f.env.Warn(fmt.Sprintf("the series '%s' is taken as total demand; if it is a percentage for each replica, %s", name, f.wayWithAverages()))
+		}
+	}
 	return f.total(source, metric, counts)
+}
+
+var soundsLikeShare = regexp.MustCompile(`(?i)utili[sz]ation|percent|%`)
+
+func isResource(name string) bool {
+	return strings.EqualFold(name, "cpu") || strings.EqualFold(name, "memory")
+}
+
+func (f *Flags) wayWithAverages() string {
+	way := "pass --per-pod, with a column of replicas"
+	if f.cmd.Flags().Lookup("as-metric") != nil {
+		way += ", or --as-metric"
+	}
+	return way
 }
 
 // findReplicas takes the column of replicas out of the names, unless it is the only one.
@@ -143,7 +168,7 @@ func (f *Flags) total(source *trace.Trace, metric *Metric, counts string) error 
 	percent := metric.Load.Percent && !f.AsIs
 	switch {
 	case percent && !f.traces.perPod:
-		return errors.New("the trace's percentages are an average for each replica, not total demand; pass --per-pod, with a column of replicas")
+		return errors.New("the trace's percentages are an average for each replica, not total demand; " + f.wayWithAverages())
 	case percent && metric.Whole == 0:
 		return fmt.Errorf("the trace has percentages, and %s has no request for them to be of; give one with --request", metric.Names[0])
 	case f.traces.perPod && counts == "":
