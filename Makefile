@@ -9,7 +9,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/golangci-lint
 TOOL = go -C test run ./cmd/tool
 GOBIN = $(or $(shell go env GOBIN),$(shell go env GOPATH)/bin)
 
-.PHONY: build install demo sandbox test lint bench dist clean
+.PHONY: build install demo sandbox test fuzz lint docs bench dist clean
 
 build:
 	go build -o bin/kubectl-autoscale_plus ./cmd/kubectl-autoscale-plus
@@ -21,18 +21,33 @@ install:
 demo sandbox bench:
 	@go -C test run ./cmd/$@
 
+# KUBE=1.37 chooses that Kubernetes. The fidelity test keeps time, so it runs alone.
 test:
+	@$(TOOL) etcd kubectl krew prometheus goreleaser > /dev/null
 	go test ./...
-	go -C test test -count=1 -timeout=30m -parallel=6 -p=1 ./...
+	$(MAKE) fuzz FUZZTIME=2000x
+	go -C test test ./property
+	go -C test/e2e test -timeout=45m -parallel=6
+	go -C test/fidelity test -timeout=20m
+
+FUZZTIME = 1m
+fuzz:
+	@for package in appscaling history hpa hpa/metric number trace; do \
+	  go test ./internal/$$package -run='^$$' -fuzz=. -fuzztime=$(FUZZTIME) -fuzzminimizetime=100x || exit; \
+	done
 
 lint:
 	go vet ./...
 	go -C test vet ./...
 	lint="$$($(TOOL) golangci-lint)" && "$$lint" run && cd test && "$$lint" run
+	actionlint="$$($(TOOL) actionlint)" && "$$actionlint"
 
-# DOWNLOAD_URL is where the archives will be published.
+docs:
+	go run ./tools/docs
+
+# DOWNLOAD_URL is where the archives will be published. RELEASE=1 takes the version from the tag.
 dist:
-	goreleaser="$$($(TOOL) goreleaser)" && "$$goreleaser" release --snapshot --clean
+	goreleaser="$$($(TOOL) goreleaser)" && "$$goreleaser" release --clean $(if $(RELEASE),--skip=publish,--snapshot)
 	go run ./tools/krewmanifest -download-url="$(DOWNLOAD_URL)"
 
 clean:

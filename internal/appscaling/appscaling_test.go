@@ -2,6 +2,7 @@ package appscaling
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -79,4 +80,17 @@ func TestNamesStayAndLeadBackToTheirKeys(t *testing.T) {
 			t.Errorf("%s: got %v, named %s, %v", name, key, key.Name(), err)
 		}
 	}
+}
+
+func FuzzStepIsSpeltAsItIsRead(f *testing.F) {
+	for _, seed := range []string{"0:15=+1", ":-20=-30", "-0:1e3=0", "0.5:=10"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if step, err := ParseStep(text); err == nil {
+			if again, err := ParseStep(step.String()); err != nil || !reflect.DeepEqual(step, again) {
+				t.Errorf("%q is spelt %s, which gives %s, %v", text, step, again, err)
+			}
+		}
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -187,4 +188,21 @@ func TestVersion1WithAWS(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got:\n%s", strings.Join(got, "\n"))
 	}
+}
+
+func FuzzWhatIsReadCanBeUsed(f *testing.F) {
+	for _, path := range must(filepath.Glob("testdata/*/*.jsonl")) {
+		f.Add(string(must(os.ReadFile(path))))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		entry, err := read(strings.NewReader(text))
+		if err != nil {
+			return
+		}
+		for _, item := range entry.Items {
+			if err := item.check(len(entry.Places)); err != nil || entry.Status() == "" {
+				t.Errorf("got the status %q, and an item of which %v", entry.Status(), err)
+			}
+		}
+	})
 }

@@ -158,3 +158,26 @@ func TestADamagedAnnotationIsRefused(t *testing.T) {
 		}
 	}
 }
+
+// Anyone can write the annotation. A resume refuses it, or removes it.
+func FuzzAnyAnnotationIsRefusedOrResumed(f *testing.F) {
+	stored := &HPA{}
+	if err := yaml.Unmarshal(must(os.ReadFile("testdata/hold-v1.yaml")), stored); err != nil {
+		f.Fatal(err)
+	}
+	f.Add(stored.Annotations[hold.Annotation])
+	f.Add(`{"version":1,"pause":{"at":3,"from":{}},"min":{"set":6,"interim":1},"switches":{"scaleDown.selectPolicy":null,"a":{}}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, first := range []hold.Action{hold.Resume{KeepBoost: true}, hold.Pause{Direction: hold.Up}, boost("2x")} {
+			autoscaler := stored.DeepCopy()
+			autoscaler.Annotations[hold.Annotation] = text
+			States(autoscaler, time.Time{})
+			if _, err := hold.Apply(Holdable{autoscaler}, first); err != nil {
+				continue
+			}
+			if _, err := hold.Apply(Holdable{autoscaler}, hold.Resume{}); err != nil || autoscaler.Annotations[hold.Annotation] != "" {
+				t.Errorf("after %+v, a resume gives %v and leaves %v", first, err, autoscaler.Annotations)
+			}
+		}
+	})
+}

@@ -117,7 +117,7 @@ func TestARevisedFileKeepsItsEncoding(t *testing.T) {
 			t.Fatal(err)
 		}
 		if drafts, err := Revise([]Revision{{objects[2], []byte(`{"kind":"B","a":2}`)}}); err != nil || string(drafts[0].content) != want {
-			t.Errorf("%q: got %v, %v", mark, drafts, err)
+			t.Errorf("%q: got %q, %v", mark, drafts, err)
 		}
 	}
 }

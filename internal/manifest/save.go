@@ -22,7 +22,6 @@ type Revision struct {
 type Draft struct {
 	Path    string
 	content []byte
-	mode    os.FileMode
 }
 
 // Revise returns the files that the revisions change, and writes nothing.
@@ -53,15 +52,7 @@ func Revise(revisions []Revision) (drafts []Draft, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", f.path, err)
 		}
-		info, err := os.Stat(f.path)
-		if err != nil {
-			return nil, err
-		}
-		const ownerWrites = 0o200
-		if !info.Mode().IsRegular() || info.Mode()&ownerWrites == 0 {
-			return nil, fmt.Errorf("%s is read-only, or no plain file", f.path)
-		}
-		drafts = append(drafts, Draft{f.path, content, info.Mode()})
+		drafts = append(drafts, Draft{f.path, content})
 	}
 	return drafts, nil
 }
@@ -84,8 +75,25 @@ func (p *part) revise(revisions []Revision) (string, error) {
 	return yamledit.Rewrite(p.String(), before.json, after)
 }
 
+// Writable returns the file's mode, or why Save would refuse it.
+func (d Draft) Writable() (os.FileMode, error) {
+	info, err := os.Stat(d.Path)
+	if err != nil {
+		return 0, err
+	}
+	const ownerWrites = 0o200
+	if !info.Mode().IsRegular() || info.Mode()&ownerWrites == 0 {
+		return 0, fmt.Errorf("%s is read-only, or no plain file", d.Path)
+	}
+	return info.Mode(), nil
+}
+
 // Save replaces the file in one step, so that no crash leaves half of it. A link stays a link.
 func (d Draft) Save() error {
+	mode, err := d.Writable()
+	if err != nil {
+		return err
+	}
 	path := resolve(d.Path)
 	next, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
 	if err != nil {
@@ -93,7 +101,7 @@ func (d Draft) Save() error {
 	}
 	defer os.Remove(next.Name())
 	_, err = next.Write(d.content)
-	if err := errors.Join(err, next.Chmod(d.mode), next.Sync(), next.Close()); err != nil {
+	if err := errors.Join(err, next.Chmod(mode), next.Sync(), next.Close()); err != nil {
 		return err
 	}
 	return os.Rename(next.Name(), path)

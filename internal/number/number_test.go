@@ -78,3 +78,26 @@ func TestDuration(t *testing.T) {
 		}
 	}
 }
+
+func FuzzRelativeNumbersKeepTheirDirection(f *testing.F) {
+	for _, seed := range []string{"5", "+2", "-1", "1.5x", "+50%", "-25%", "+100Mi", "1e3", "1d12h"} {
+		f.Add(seed, uint16(10))
+	}
+	f.Fuzz(func(t *testing.T, text string, from uint16) {
+		if count, err := ParseCount(text); err == nil {
+			got, err := count.Apply(int32(from))
+			if err == nil && (got < 0 || (count.Relative() && got != int32(from) && count.Lowers() != (got < int32(from)))) {
+				t.Errorf("%q from %d gives %d", text, from, got)
+			}
+		}
+		if quantity, err := ParseQuantity(text); err == nil {
+			got, err := quantity.Apply(*resource.NewQuantity(int64(from), resource.DecimalSI))
+			if err == nil && (got.Sign() < 0 || got.Cmp(resource.MustParse(got.String())) != 0) {
+				t.Errorf("%q from %d gives %s", text, from, &got)
+			}
+		}
+		if length, err := ParseDuration(text); err == nil && length < 0 {
+			t.Errorf("%q gives %s", text, length)
+		}
+	})
+}

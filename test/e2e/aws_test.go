@@ -14,7 +14,6 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/autoscale-plus/kubectl-autoscale-plus/test/programs"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/test/standin/aks"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/test/standin/aws"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/test/standin/dynamix"
@@ -23,10 +22,7 @@ import (
 // TestMoto has the AWS CLI read back what the plugin has written.
 func TestMoto(t *testing.T) {
 	t.Parallel()
-	cli, err := programs.Path(t.Context(), "aws")
-	if err != nil {
-		t.Fatal(err)
-	}
+	cli := needs(t, "aws")
 	endpoint, err := quiet.StartMoto(t.Context())
 	if err != nil {
 		t.Fatal(err)

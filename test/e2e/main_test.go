@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -41,7 +42,27 @@ func TestMain(m *testing.M) {
 			cluster.Stop()
 		}
 	}
+	notRun.Range(func(name, reason any) bool {
+		fmt.Printf("NOT RUN: %s: %s\n", name, reason)
+		return true
+	})
 	os.Exit(code)
+}
+
+var notRun sync.Map
+
+// needs returns a program's path. Without a way to get it the test is not run, which in CI is a failure.
+func needs(t *testing.T, program string) string {
+	t.Helper()
+	path, err := programs.Path(t.Context(), program)
+	if errors.Is(err, programs.ErrNeedsConda) && os.Getenv("CI") == "" {
+		notRun.Store(t.Name(), err)
+		t.Skip(err)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
 }
 
 func start(ctx context.Context) error {

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/test/proxy"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/test/sandbox"
 )
 
 func message(number protowire.Number, content []byte) []byte {
@@ -62,14 +63,11 @@ func (u *user) backfill(address string) {
 	}
 }
 
-func TestSimulatesFromARealPrometheus(t *testing.T) {
-	u := newUser(t, quiet, 0)
-	address, err := quiet.StartPrometheus(t.Context())
+// servePrometheus has one with that history as the service monitoring/prometheus:9090, and returns its URL.
+func (u *user) servePrometheus(cluster *sandbox.Cluster) string {
+	address, err := cluster.StartPrometheus(u.Context())
 	u.check(err)
 	u.backfill(address)
-	u.check(quiet.AddDeployment(t.Context(), u.namespace, "web", 1))
-	u.succeeds("hpa create deploy/web --max=50 --cpu=500m --memory=1Gi")
-
 	// The API server does not proxy to loopback, so this stands in for that one hop.
 	const hop = "/api/v1/namespaces/monitoring/services/prometheus:9090/proxy"
 	target, err := url.Parse(address)
@@ -79,6 +77,14 @@ func TestSimulatesFromARealPrometheus(t *testing.T) {
 		Method: http.MethodGet, When: func(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, hop) },
 		Fault: func(w http.ResponseWriter, r *http.Request, _ http.Handler) { front.ServeHTTP(w, r) },
 	})
+	return address
+}
+
+func TestSimulatesFromARealPrometheus(t *testing.T) {
+	u := newUser(t, quiet, 0)
+	u.check(quiet.AddDeployment(t.Context(), u.namespace, "web", 1))
+	u.succeeds("hpa create deploy/web --max=50 --cpu=500m --memory=1Gi")
+	address := u.servePrometheus(quiet)
 	const viaService = "hpa simulate web --prometheus=monitoring/prometheus:9090 "
 	rows := u.succeeds(viaService + "--since=2d -o csv").says("cpu has 1 gap").stdout.String()
 	u.check(expect(u.sentTo("/query_range") == 4, "two days are 11,521 samples of each metric, so two requests for each: %v", u.Requests()))

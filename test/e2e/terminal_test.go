@@ -16,7 +16,11 @@ import (
 // onTerminal starts the plugin on a pseudo-terminal, and returns its keyboard.
 func (u *user) onTerminal(line string, more ...string) (*process, *os.File) {
 	u.Helper()
-	p := u.plugin(line, more...)
+	return u.attach(u.plugin(line, more...))
+}
+
+func (u *user) attach(p *process) (*process, *os.File) {
+	u.Helper()
 	p.Stdout, p.Stderr, p.Env = nil, nil, append(p.Env, "TERM=xterm")
 	terminal, err := pty.StartWithSize(p.Cmd, &pty.Winsize{Rows: 24, Cols: 80})
 	u.check(err)

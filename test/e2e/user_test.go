@@ -44,7 +44,14 @@ type user struct {
 func newUser(t *testing.T, cluster *sandbox.Cluster, fleet int) *user {
 	t.Helper()
 	t.Parallel()
-	u := &user{T: t, namespace: newNamespaceName(), home: t.TempDir()}
+	u := newUserIn(t, cluster, newNamespaceName())
+	u.check(cluster.AddFleet(t.Context(), u.namespace, 0, fleet))
+	return u
+}
+
+func newUserIn(t *testing.T, cluster *sandbox.Cluster, namespace string) *user {
+	t.Helper()
+	u := &user{T: t, namespace: namespace, home: t.TempDir()}
 	var err error
 	u.Proxy, err = proxy.Start(cluster.Config)
 	u.check(err)
@@ -53,7 +60,6 @@ func newUser(t *testing.T, cluster *sandbox.Cluster, fleet int) *user {
 	u.env, u.hpas = sandbox.UserEnv(toolbox, u.home, kubeconfig), cluster.Client.AutoscalingV2().HorizontalPodAutoscalers(u.namespace)
 	u.check(sandbox.WriteKubeconfig(kubeconfig, u.Config, u.namespace))
 	u.check(cluster.AddNamespace(t.Context(), u.namespace))
-	u.check(cluster.AddFleet(t.Context(), u.namespace, 0, fleet))
 	return u
 }
 

@@ -41,11 +41,12 @@ type Proxy struct {
 	// Config leads a client through the proxy.
 	Config *rest.Config
 
-	server   *httptest.Server
-	forward  http.Handler
-	mutex    sync.Mutex
-	rules    []*Rule
-	requests []string
+	server    *httptest.Server
+	forward   http.Handler
+	mutex     sync.Mutex
+	rules     []*Rule
+	requests  []string
+	forbidden []string
 }
 
 // Start returns a proxy that forwards everything, until it is given rules.
@@ -60,6 +61,14 @@ func Start(upstream *rest.Config) (*Proxy, error) {
 	}
 	forward.ErrorLog = quiet
 	p := Serve(forward)
+	forward.ModifyResponse = func(response *http.Response) error {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		if response.StatusCode == http.StatusForbidden {
+			p.forbidden = append(p.forbidden, response.Request.Method+" "+response.Request.URL.Path)
+		}
+		return nil
+	}
 	p.Config.BearerToken = upstream.BearerToken
 	return p, nil
 }
@@ -118,6 +127,13 @@ func (p *Proxy) Requests() []string {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	return slices.Clone(p.requests)
+}
+
+// Forbidden returns the method and path of each request that a real server has forbidden.
+func (p *Proxy) Forbidden() []string {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return slices.Clone(p.forbidden)
 }
 
 func (p *Proxy) note(r *http.Request) Fault {

@@ -86,3 +86,24 @@ func TestReadingsAreRoundedAndFoundByIdentity(t *testing.T) {
 		t.Errorf("got %s for a metric with no reading", got)
 	}
 }
+
+func FuzzMetricIsSpeltAsItIsRead(f *testing.F) {
+	for _, seed := range []string{"cpu=70%", "memory=1.5Gi", "container:app/cpu=2x", "object:ing/main/rps{verb=GET}=5/pod", "external:q{z, !y, w in (b,a)}=1", "pods:a:b=250m"} {
+		f.Add(seed)
+	}
+	spell := func(text string) (string, error) {
+		setting, err := Parse(text)
+		if err != nil {
+			return "", err
+		}
+		target, err := setting.Target(nil)
+		return setting.ID.String() + "=" + FormatTarget(setting.ID, &target), err
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if once, err := spell(text); err == nil {
+			if twice, err := spell(once); err != nil || twice != once {
+				t.Errorf("%q is spelt %q, which gives %q, %v", text, once, twice, err)
+			}
+		}
+	})
+}

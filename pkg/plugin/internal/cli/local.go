@@ -79,6 +79,9 @@ func (e *Env) save(steps []*change.Step, origins map[*document.Document]manifest
 		revisions = append(revisions, revision)
 	}
 	drafts, err := manifest.Revise(revisions)
+	for i := 0; err == nil && i < len(drafts); i++ {
+		_, err = drafts[i].Writable()
+	}
 	for i := 0; err == nil && !checkOnly && i < len(drafts); i++ {
 		if err = drafts[i].Save(); err == nil {
 			e.Say("Wrote " + drafts[i].Path)

@@ -86,13 +86,47 @@ func (u *user) installWithKrew(manifest, archive string) {
 	u.check(expect(err == nil && len(licences) == 1, "the LICENSE was not installed"))
 }
 
-func TestKrewInstallManagesEveryMetricType(t *testing.T) {
-	u := newUser(t, live, 0)
-	u.installWithKrew(u.release())
+// doesTheMainJob has no plugin on PATH but that in dir.
+func (u *user) doesTheMainJob(dir string) {
+	u.Helper()
+	u.env = sandbox.UserEnv(dir, u.home, filepath.Join(u.home, "kubeconfig"))
+	u.succeeds("setup").says(regexp.QuoteMeta(dir) + "/kubectl_complete-autoscale_plus")
+	u.kubectl("__complete", "autoscale-plus", "hpa", "set", "").started().exits(0).says("^" + first)
+	u.succeeds("hpa set --max=2x", first)
+	u.hasBounds(first, 2, 20)
+	u.succeeds("undo")
+	u.hasBounds(first, 2, 10)
+}
+
+// It installs the last commit, not the working tree.
+func TestGoInstallFromAClone(t *testing.T) {
+	u := newUser(t, quiet, 1)
+	root, err := programs.Root(t.Context())
+	u.check(err)
+	clone, bin := filepath.Join(u.home, "clone"), filepath.Join(u.home, "bin")
+	u.runIn(u.home, nil, "git", "clone", "--depth=1", "file://"+root, clone)
+	u.runIn(clone, append(os.Environ(), "GOBIN="+bin), "go", "install", "./cmd/kubectl-autoscale-plus")
+	u.runIn(u.home, u.env, filepath.Join(bin, "kubectl-autoscale-plus"), "setup")
+	u.doesTheMainJob(bin)
+}
+
+func TestTheArchiveByHandAndWithKrew(t *testing.T) {
+	u := newUser(t, live, 1)
+	manifest, archive := u.release()
+	unpacked := t.TempDir()
+	u.runIn(unpacked, nil, "tar", "xzf", archive)
+	u.doesTheMainJob(unpacked)
+	u.succeeds("hpa delete", first)
+
+	u.installWithKrew(manifest, archive)
 	u.succeeds("version").says(`^autoscale-plus v\d+\.\d+\.\d+`)
 	u.succeeds("setup").says("krew/bin/kubectl_complete-autoscale_plus linked")
 	u.kubectl("__complete", "autoscale-plus", "h").started().exits(0).says("^hpa\t")
+	u.managesEveryMetricType()
+}
 
+func (u *user) managesEveryMetricType() {
+	t := u.T
 	// Each load asks for 4 replicas at the first target, and for 8 at the second.
 	tests := []struct{ name, load, metric, first, second string }{
 		{"resource", "resource.cpu=200m", "cpu", "50%", "25%"},

@@ -1,0 +1,88 @@
+# Each role adds to those above it. Bind them with a RoleBinding for one namespace, or with a
+# ClusterRoleBinding for all of them and for nodes. docs/permissions.md has more.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: autoscale-plus-read
+rules:
+- apiGroups: [autoscaling]
+  resources: [horizontalpodautoscalers]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [resourcequotas, limitranges, replicationcontrollers]
+  verbs: [get, list]
+- apiGroups: [apps]
+  resources: [deployments, statefulsets, replicasets]
+  verbs: [get, list]
+- apiGroups: [keda.sh]
+  resources: [scaledobjects]
+  verbs: [get, list]
+# For describe, why and capacity.
+- apiGroups: [""]
+  resources: [pods, events, persistentvolumeclaims, persistentvolumes, nodes]
+  verbs: [list]
+- apiGroups: [metrics.k8s.io]
+  resources: [pods]
+  verbs: [list]
+- apiGroups: [scheduling.k8s.io, node.k8s.io, storage.k8s.io]
+  resources: [priorityclasses, runtimeclasses, storageclasses]
+  verbs: [list]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [cluster-autoscaler-status]
+  verbs: [get]
+# For nodepool and control-plane.
+- apiGroups: [karpenter.sh]
+  resources: [nodepools]
+  verbs: [get, list]
+- apiGroups: [cluster.x-k8s.io]
+  resources: [clusters, clusterclasses, machinedeployments, machinepools, machines]
+  verbs: [get, list]
+- apiGroups: [controlplane.cluster.x-k8s.io, infrastructure.cluster.x-k8s.io]
+  resources: ["*"]
+  verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: autoscale-plus-edit-hpas
+rules:
+- apiGroups: [autoscaling]
+  resources: [horizontalpodautoscalers]
+  verbs: [create, patch, delete]
+- apiGroups: [keda.sh]
+  resources: [scaledobjects]
+  verbs: [patch]
+- apiGroups: ["", apps]
+  resources: [deployments/scale, statefulsets/scale, replicasets/scale, replicationcontrollers/scale]
+  verbs: [get]
+# By this one's UID, an undo knows the cluster.
+- apiGroups: [""]
+  resources: [namespaces]
+  resourceNames: [kube-system]
+  verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: autoscale-plus-administer
+rules:
+- apiGroups: [""]
+  resources: [resourcequotas, limitranges]
+  verbs: [create, patch, delete]
+# To warn about the pods that a limit would reject.
+- apiGroups: [apps, batch]
+  resources: [daemonsets, cronjobs]
+  verbs: [list]
+- apiGroups: [karpenter.sh]
+  resources: [nodepools]
+  verbs: [create, patch, delete]
+- apiGroups: [cluster.x-k8s.io]
+  resources: [clusters, machinedeployments, machinepools]
+  verbs: [create, patch, delete]
+- apiGroups: [cluster.x-k8s.io]
+  resources: [machines]
+  verbs: [patch]
+- apiGroups: [controlplane.cluster.x-k8s.io]
+  resources: ["*"]
+  verbs: [patch]
