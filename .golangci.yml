@@ -21,28 +21,39 @@ linters:
     - usetesting
   settings:
     depguard:
-      # Imports point one way: commands, then the change path and render, then
-      # rules and backends.
+      # The layers of docs/architecture.md. A new package in internal/ counts as rules.
       rules:
         below-commands:
           files: ["${config-path}/internal/**"]
           deny:
-            - pkg: github.com/spf13/cobra
-              desc: only commands know about the command line
-            - pkg: github.com/autoscale-plus/kubectl-autoscale-plus/pkg
-              desc: imports must not point upward
-        rules-are-pure:
-          files:
-            - "${config-path}/internal/{aks,appscaling,builtin,capacity,capi,chart,controlplane,diagnosis,document,dynamix,hpa,impact,karpenter,keda,keyvalue,limitrange,nodegroup,nodepool,number,owner,patch,quota,resourcelist,scene,shell,simulation,trace}/**"
+            - {pkg: github.com/spf13/cobra, desc: only commands know about the command line}
+            - {pkg: github.com/autoscale-plus/kubectl-autoscale-plus/pkg, desc: imports must not point upward}
+        below-the-path:
+          files: ["${config-path}/internal/**", "!${config-path}/internal/{change,history,render,chart,manifest,yamledit,textfile}/**"]
           deny:
-            - pkg: k8s.io/client-go
-              desc: rules do no I/O
-            - pkg: github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend
-              desc: rules do no I/O
-            - pkg: github.com/autoscale-plus/kubectl-autoscale-plus/internal/change
-              desc: imports must not point upward
-            - pkg: github.com/autoscale-plus/kubectl-autoscale-plus/internal/render
-              desc: imports must not point upward
+            - {pkg: github.com/autoscale-plus/kubectl-autoscale-plus/internal/change, desc: imports must not point upward}
+            - {pkg: github.com/autoscale-plus/kubectl-autoscale-plus/internal/history, desc: imports must not point upward}
+            - {pkg: github.com/autoscale-plus/kubectl-autoscale-plus/internal/render, desc: imports must not point upward}
+            - {pkg: github.com/autoscale-plus/kubectl-autoscale-plus/internal/chart, desc: imports must not point upward}
+            - {pkg: github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest, desc: imports must not point upward}
+            - {pkg: github.com/autoscale-plus/kubectl-autoscale-plus/internal/yamledit, desc: imports must not point upward}
+            - {pkg: github.com/autoscale-plus/kubectl-autoscale-plus/internal/textfile, desc: imports must not point upward}
+        rules-are-pure:
+          files: ["${config-path}/internal/**", "!${config-path}/internal/{change,history,render,manifest,textfile,backend}/**", "!$test"]
+          deny:
+            - {pkg: k8s.io/client-go, desc: rules do no I/O}
+            - {pkg: github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend, desc: rules do no I/O}
+            - {pkg: os, desc: rules do no I/O}
+            - {pkg: net/http, desc: rules do no I/O}
+        basics:
+          files: ["${config-path}/internal/{document,patch,impact,number,keyvalue,resourcelist,builtin,shell}/**"]
+          list-mode: lax
+          allow:
+            - github.com/autoscale-plus/kubectl-autoscale-plus/internal/document
+            - github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch
+            - github.com/autoscale-plus/kubectl-autoscale-plus/internal/number
+          deny:
+            - {pkg: github.com/autoscale-plus/kubectl-autoscale-plus/internal, desc: imports must not point upward}
     gocognit:
       min-complexity: 25
   exclusions:

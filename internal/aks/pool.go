@@ -16,7 +16,7 @@ import (
 )
 
 // Provider is the value of --provider.
-const Provider = "aks"
+const Provider = nodepool.AKS
 
 // Azure's words.
 const (

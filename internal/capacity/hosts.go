@@ -13,6 +13,7 @@ import (
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/karpenter"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/nodegroup"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/nodepool"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/scene"
 )
 
@@ -123,7 +124,7 @@ func (h *Hosts) addPools(cluster *scene.Cluster, daemons map[string][]*corev1.Po
 	for _, group := range groups {
 		fresh := h.freshNodeOf(group, daemons)
 		switch spec := group.Spec; {
-		case spec.Platform == nodegroup.Karpenter:
+		case spec.Platform == nodepool.Karpenter:
 			models[group.Name] = fresh
 		case spec.Autoscaling == nil && len(pools) > 0:
 			// Beside Karpenter, a group with no autoscaler's status is the one that runs Karpenter.

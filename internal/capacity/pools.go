@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
 
-	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/nodegroup"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/nodepool"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/resourcelist"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/shell"
@@ -127,7 +126,7 @@ func (p *Placement) Shortfalls(total int64) (shortfalls []Shortfall) {
 
 func (p *Placement) grow(pool *host, missing int64, lack *Shortfall) {
 	if pool.karpenter != nil {
-		lack.Fix = p.suggest.Plugin("nodepool", "set", pool.name(), "--provider=karpenter", "--limit="+resourcelist.FormatAll(p.higherLimits(pool, missing)))
+		lack.Fix = p.suggest.Plugin("nodepool", "set", pool.name(), "--provider="+nodepool.Karpenter, "--limit="+resourcelist.FormatAll(p.higherLimits(pool, missing)))
 		return
 	}
 	perNode := p.perNode(pool)
@@ -135,11 +134,11 @@ func (p *Placement) grow(pool *host, missing int64, lack *Shortfall) {
 	ceiling := max(int64(*pool.group.Spec.Max), int64(len(pool.group.Status.Nodes))) + nodes
 	lack.Message += fmt.Sprintf("; the pool %s needs a max of %d, which is %s more", pool.name(), ceiling, nodepool.Nodes(int32(min(nodes, boundless)))) //nolint:gosec // It is capped.
 	switch platform := pool.group.Spec.Platform; platform {
-	case nodegroup.AKS:
-		lack.Fix = p.suggest.Plugin("nodepool", "set", pool.name(), "--provider=aks", fmt.Sprint("--max=", ceiling))
-	case nodegroup.ClusterAPI:
+	case nodepool.AKS:
+		lack.Fix = p.suggest.Plugin("nodepool", "set", pool.name(), "--provider="+platform, fmt.Sprint("--max=", ceiling))
+	case nodepool.ClusterAPI:
 		lack.Message += ", in its management cluster"
-		lack.Fix = shell.Plugin("nodepool", "set", pool.name(), "--provider=cluster-api", fmt.Sprint("--max=", ceiling))
+		lack.Fix = shell.Plugin("nodepool", "set", pool.name(), "--provider="+platform, fmt.Sprint("--max=", ceiling))
 	default:
 		lack.Message += ", set with the tools of " + platform
 	}

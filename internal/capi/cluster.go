@@ -13,12 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/nodepool"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
 )
 
 // Names that Cluster API defines.
 const (
-	Provider = "cluster-api"
+	Provider = nodepool.ClusterAPI
 	Group    = "cluster.x-k8s.io"
 
 	ClusterNameLabel = Group + "/cluster-name"

@@ -9,7 +9,6 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/metric"
@@ -95,13 +94,12 @@ func (e *examination) atZero() {
 	}
 	all, _ := e.namespace.HPAs()
 	for _, other := range all {
-		if owner := metav1.GetControllerOfNoCopy(other); other.Name == e.Name+"-primary" && owner != nil && owner.Kind == "Canary" {
+		if hpa.CanaryOf(e.HPA, other) != "" {
 			e.report.Verdict = "Flagger keeps the target at 0 between rollouts; the serving pods are scaled by the HPA " + other.Name
 			return
 		}
 	}
-	e.find(Broken, "ScalingDisabled", e.kubectl("scale", e.report.Target, "--current-replicas=0", fmt.Sprint("--replicas=", max(hpa.Min(e.HPA), 1))),
-		"%s has been scaled to 0, where an HPA leaves it", e.report.Target)
+	e.find(Broken, "ScalingDisabled", hpa.WakeCommand(e.HPA, e.Suggest), "%s has been scaled to 0, where an HPA leaves it", e.report.Target)
 }
 
 // rivals returns the other HPAs that select any of this one's pods.

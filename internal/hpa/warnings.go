@@ -10,7 +10,6 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/hold"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/metric"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/patch"
-	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/shell"
 )
 
 // Warn lists the side effects of an edit. current is nil for a new HPA, and
@@ -83,14 +82,6 @@ func WarnLowerMax(current, wanted *HPA) []string {
 // SameTarget reports whether two HPAs of one namespace scale the same workload.
 func SameTarget(a, b *HPA) bool {
 	return metric.FormatObject(a.Spec.ScaleTargetRef) == metric.FormatObject(b.Spec.ScaleTargetRef)
-}
-
-// DormantAdvice explains why an HPA leaves its target at zero, and the way out.
-// The precondition makes the command harmless if it is pasted late, or elsewhere.
-func DormantAdvice(autoscaler *HPA) string {
-	target := metric.FormatObject(autoscaler.Spec.ScaleTargetRef)
-	return fmt.Sprintf("%s has 0 replicas, so the HPA is dormant and starts no pods; wake it with: %s", target,
-		shell.Join("kubectl", "scale", target, "-n", autoscaler.Namespace, "--current-replicas=0", fmt.Sprintf("--replicas=%d", max(Min(autoscaler), 1))))
 }
 
 // Explain says why the server stored something other than what was sent.

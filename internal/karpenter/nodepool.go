@@ -19,7 +19,7 @@ import (
 )
 
 // Provider is the value of --provider.
-const Provider = "karpenter"
+const Provider = nodepool.Karpenter
 
 const nodes = "nodes"
 

@@ -13,7 +13,7 @@ import (
 const ownPrefix = document.OwnGroup + "/"
 
 // The annotations with which a document says where its object belongs. They are a stored
-// format: see docs/formats.md.
+// format: see docs/files.md.
 const (
 	AccountAnnotation  = ownPrefix + "account"
 	RegionAnnotation   = ownPrefix + "region"

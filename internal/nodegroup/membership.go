@@ -7,20 +7,15 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-)
 
-// The platforms whose pools have a provider of their own.
-const (
-	Karpenter  = "karpenter"
-	AKS        = "aks"
-	ClusterAPI = "cluster-api"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/nodepool"
 )
 
 // Karpenter is first, because its nodes also carry their cloud's labels.
 var poolLabels = []struct{ platform, label string }{
-	{Karpenter, "karpenter.sh/nodepool"},
-	{AKS, "kubernetes.azure.com/agentpool"},
-	{AKS, "agentpool"},
+	{nodepool.Karpenter, "karpenter.sh/nodepool"},
+	{nodepool.AKS, "kubernetes.azure.com/agentpool"},
+	{nodepool.AKS, "agentpool"},
 	{"eks", "eks.amazonaws.com/nodegroup"},
 	{"eks", "alpha.eksctl.io/nodegroup-name"},
 	{"gke", "cloud.google.com/gke-nodepool"},
@@ -39,13 +34,13 @@ func KeyOf(node *corev1.Node) (Key, bool) {
 	owner := node.Annotations["cluster.x-k8s.io/owner-name"]
 	switch node.Annotations["cluster.x-k8s.io/owner-kind"] {
 	case "MachinePool":
-		return Key{ClusterAPI, owner}, true
+		return Key{nodepool.ClusterAPI, owner}, true
 	case "MachineSet":
 		// A MachineSet is named after its MachineDeployment, plus a suffix.
 		if dash := strings.LastIndex(owner, "-"); dash > 0 {
 			owner = owner[:dash]
 		}
-		return Key{ClusterAPI, owner}, true
+		return Key{nodepool.ClusterAPI, owner}, true
 	}
 	return Key{}, false
 }
@@ -64,9 +59,9 @@ var groupNames = []struct {
 }{
 	{"eks", regexp.MustCompile(`^eks-(.+)-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)},
 	{"eks", regexp.MustCompile(`^eksctl-.+-nodegroup-(.+)-NodeGroup-\w+$`)},
-	{AKS, regexp.MustCompile(`^aks-([a-z0-9]+)-\d+-vmss$`)},
-	{AKS, regexp.MustCompile(`^aks([a-z][a-z0-9]{0,5})$`)}, // Windows
-	{ClusterAPI, regexp.MustCompile(`^Machine(?:Deployment|Pool)/[^/]+/(.+)$`)},
+	{nodepool.AKS, regexp.MustCompile(`^aks-([a-z0-9]+)-\d+-vmss$`)},
+	{nodepool.AKS, regexp.MustCompile(`^aks([a-z][a-z0-9]{0,5})$`)}, // Windows
+	{nodepool.ClusterAPI, regexp.MustCompile(`^Machine(?:Deployment|Pool)/[^/]+/(.+)$`)},
 }
 
 // keyOfScaled falls back on the group's own name, as for a pool with no node to tell.

@@ -70,7 +70,7 @@ func Gather(nodes []*corev1.Node, scaled []Scaled) []*Group {
 		allMatched = allMatched && (len(group.Status.Nodes) > 0 || reported.Health.NodeCounts.Registered.Ready == 0)
 	}
 	for _, group := range groups {
-		if group.Spec.Autoscaling == nil && allMatched && group.Spec.Platform != Karpenter {
+		if group.Spec.Autoscaling == nil && allMatched && group.Spec.Platform != nodepool.Karpenter {
 			group.Spec.Autoscaling = new(false)
 		}
 	}

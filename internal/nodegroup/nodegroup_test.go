@@ -71,7 +71,7 @@ func TestAStatusWithoutFactsIsAnError(t *testing.T) {
 func TestKarpenterIsCheckedBeforeTheCloud(t *testing.T) {
 	node := gke("a", "cloud")
 	node.Labels["karpenter.sh/nodepool"] = "own"
-	if key, _ := KeyOf(node); key != (Key{Karpenter, "own"}) {
+	if key, _ := KeyOf(node); key != (Key{"karpenter", "own"}) {
 		t.Errorf("got %v", key)
 	}
 }

@@ -1,5 +1,12 @@
 package nodepool
 
+// The providers that a node's labels can point to, as --provider spells them.
+const (
+	Karpenter  = "karpenter"
+	AKS        = "aks"
+	ClusterAPI = "cluster-api"
+)
+
 // Summary is a pool in the terms that all providers share. A nil number is unknown,
 // except that a pool has no Min or Max when it is known not to have them.
 type Summary struct {

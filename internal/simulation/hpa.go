@@ -6,7 +6,6 @@ import (
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	"k8s.io/utils/ptr"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/control"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/trace"
@@ -51,7 +50,7 @@ type HPA struct {
 // NewHPA takes a spec that has the server's defaults. metrics stand in for the spec's.
 func NewHPA(spec autoscalingv2.HorizontalPodAutoscalerSpec, metrics []Metric, around Surroundings) *HPA {
 	h := &HPA{
-		Surroundings: around, floor: ptr.Deref(spec.MinReplicas, 1), ceiling: spec.MaxReplicas, metrics: metrics, fleet: fleet{count: around.Replicas},
+		Surroundings: around, floor: *spec.MinReplicas, ceiling: spec.MaxReplicas, metrics: metrics, fleet: fleet{count: around.Replicas},
 		tolerance: control.ToleranceOf(spec.Behavior, around.Tolerance), memory: control.NewMemory(spec, around.DownWindow, around.Replicas),
 	}
 	for _, metric := range metrics {

@@ -189,3 +189,16 @@ func FuzzTrace(f *testing.F) {
 		}
 	})
 }
+
+func TestNotesSayWhatMayBeAmiss(t *testing.T) {
+	for form, want := range map[string]string{"CloudWatch metric data": "as PartialData", "Grafana formatted": "taken as UTC"} {
+		var source Trace
+		err := source.Add("load", forms[form])
+		if err == nil {
+			_, err = source.Series(source.Names()[0])
+		}
+		if err != nil || !strings.Contains(strings.Join(source.Notes, "\n"), want) {
+			t.Errorf("%s: got %v, %v", form, source.Notes, err)
+		}
+	}
+}

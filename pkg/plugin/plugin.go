@@ -52,6 +52,16 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	env := cli.NewEnv(streams, "autoscale-plus/"+currentVersion().Version)
 	hpas, capacity := hpacmd.NewCommands(env)
 	clusterAPI, dynamix, aws := capicmd.New(env), dynamixcmd.New(env), awscmd.New(env)
+	nouns := []*cobra.Command{
+		hpas,
+		quotacmd.NewCommand(env),
+		limitrangecmd.NewCommand(env),
+		nodepoolcmd.NewCommand(env, clusterAPI.NodePools, karpentercmd.New(env).NodePools, akscmd.New(env).NodePools, dynamix.NodePools),
+		controlplanecmd.NewCommand(env, clusterAPI.ControlPlanes, dynamix.ControlPlanes),
+		aws.TargetCommand(),
+		aws.PolicyCommand(),
+		capacity,
+	}
 	root := cli.Group(&cobra.Command{
 		Use:         setupcmd.PluginName,
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: shell.Program},
@@ -73,15 +83,9 @@ $ undo`),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
-	},
-		hpas,
-		quotacmd.NewCommand(env),
-		limitrangecmd.NewCommand(env),
-		nodepoolcmd.NewCommand(env, clusterAPI.NodePools, karpentercmd.New(env).NodePools, akscmd.New(env).NodePools, dynamix.NodePools),
-		controlplanecmd.NewCommand(env, clusterAPI.ControlPlanes, dynamix.ControlPlanes),
-		aws.TargetCommand(),
-		aws.PolicyCommand(),
-		capacity,
+	}, nouns...)
+	// These are about every kind, so they are made once the nouns have registered theirs.
+	root.AddCommand(
 		historycmd.NewHistoryCommand(env),
 		historycmd.NewUndoCommand(env),
 		filescmd.NewExportCommand(env),

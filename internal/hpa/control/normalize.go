@@ -101,7 +101,7 @@ type Memory struct {
 // NewMemory is that of a controller which first sees the HPA, at time 0. spec has the
 // server's defaults, and downWindow is the controller's flag.
 func NewMemory(spec autoscalingv2.HorizontalPodAutoscalerSpec, downWindow time.Duration, current int32) *Memory {
-	m := &Memory{floor: ptr.Deref(spec.MinReplicas, 1), ceiling: spec.MaxReplicas, hasBehavior: spec.Behavior != nil, highest: window{length: downWindow}}
+	m := &Memory{floor: *spec.MinReplicas, ceiling: spec.MaxReplicas, hasBehavior: spec.Behavior != nil, highest: window{length: downWindow}}
 	if m.hasBehavior {
 		m.up.rules, m.down.rules = spec.Behavior.ScaleUp, spec.Behavior.ScaleDown
 		m.lowest.length = time.Duration(ptr.Deref(m.up.rules.StabilizationWindowSeconds, 0)) * time.Second

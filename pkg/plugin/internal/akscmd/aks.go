@@ -52,7 +52,6 @@ func New(env *cli.Env) *AKS {
 		Finished: func(step *change.Step) change.Probe { return progress(step.Task, step.Action == history.Delete) },
 		Rules:    change.Rules[aks.Pool, *aks.Pool]{Default: aks.Default, Weigh: aks.Weigh},
 	}
-	env.Kinds = append(env.Kinds, a.kind)
 	env.Clouds = append(env.Clouds, cli.Cloud{Provider: aks.Provider, AddUndoFlags: a.addEndpointFlag, AddFileFlags: a.addFileFlags, Reconnect: a.reconnect})
 	env.AddFiling(cli.Filing{Kind: a.kind, Read: read, Locate: a.locate, Adjust: cli.Always(aks.AdjustDeclared), Export: a.export})
 	return a
@@ -101,7 +100,7 @@ func (a *AKS) shown(ctx context.Context) (bool, error) {
 	}
 	return slices.ContainsFunc(all, func(node *corev1.Node) bool {
 		key, _ := nodegroup.KeyOf(node)
-		return key.Platform == nodegroup.AKS
+		return key.Platform == nodepool.AKS
 	}), err
 }
 

@@ -96,7 +96,7 @@ func (a *AKS) ready(ctx context.Context, pool string) *int32 {
 	if all, err := cluster.Nodes.Nodes(ctx); err != nil || !a.pools.Owns(ctx, azure.NodeGroupOf(all)) {
 		return nil
 	}
-	return cluster.Nodes.Ready(ctx, nodegroup.Key{Platform: nodegroup.AKS, Name: pool})
+	return cluster.Nodes.Ready(ctx, nodegroup.Key{Platform: nodepool.AKS, Name: pool})
 }
 
 func describe(_ context.Context, sheet render.Sheet, object *document.Document) error {

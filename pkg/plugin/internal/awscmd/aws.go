@@ -57,7 +57,7 @@ func New(env *cli.Env) *AWS {
 		Type: appscaling.ScheduleType, Schema: appscaling.Schema, Stage: change.CloudPolicies, Needs: needsTarget, Filled: appscaling.FilledIn,
 		Rules: change.Rules[appscaling.Schedule, *appscaling.Schedule]{},
 	}
-	env.Kinds = append(env.Kinds, a.targetKind, a.policyKind, a.scheduleKind)
+	env.AddKind(a.scheduleKind)
 	env.Clouds = append(env.Clouds, cli.Cloud{Provider: appscaling.Provider, AddUndoFlags: a.addAccountFlags, AddFileFlags: a.addAccountFlags, Reconnect: a.reconnect})
 	a.addFilings()
 	return a

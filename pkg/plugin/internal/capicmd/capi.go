@@ -56,7 +56,7 @@ func New(env *cli.Env) *ClusterAPI {
 			Rules: change.Rules[capi.Pool, *capi.Pool]{Weigh: capi.WeighPool},
 		})
 	}
-	env.Kinds = append(append(env.Kinds, c.clusterKind, c.planeKind, c.machineKind), c.poolKinds...)
+	env.AddKind(c.machineKind)
 	c.addFilings()
 	return c
 }

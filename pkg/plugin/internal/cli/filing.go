@@ -29,8 +29,12 @@ type Filing struct {
 	Export func(ctx context.Context, source backend.Backend, object *document.Document) (*document.Document, error)
 }
 
-// AddFiling gives a kind its place in files.
+// AddKind makes a kind known to history and undo.
+func (e *Env) AddKind(kind *change.Kind) { e.Kinds = append(e.Kinds, kind) }
+
+// AddFiling is AddKind for a kind that also has a place in files.
 func (e *Env) AddFiling(filing Filing) {
+	e.AddKind(filing.Kind)
 	if filing.Holds == nil {
 		filing.Holds = func(object manifest.Object) bool { return object.Is(filing.Kind.Type) }
 	}

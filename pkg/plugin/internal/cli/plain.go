@@ -29,7 +29,6 @@ type Plain[T any, P change.Object[T]] struct {
 
 // NewPlain adds the kind to env.
 func NewPlain[T any, P change.Object[T]](env *Env, name string, kind *change.Kind, table render.Table, describe func(render.Sheet, P)) Plain[T, P] {
-	env.Kinds = append(env.Kinds, kind)
 	return Plain[T, P]{kind: kind, Noun: &Noun{
 		Env: env, Name: name, What: kind.Type.Kind, Table: table, Watchable: true,
 		Sources: func(context.Context) ([]Source, error) {

@@ -38,7 +38,7 @@ func (d *Dynamix) ControlPlanes(shared *controlplane.Settings) *provider.Provide
 	c := &clusters{Dynamix: d, shared: shared}
 	replicas := []string{"replicas"}
 	return &provider.Provider[controlplane.Summary]{
-		Name: dynamix.Provider, Title: title, Synchronous: true, AddConnectionFlags: d.addURLFlag, Summarize: summarizeCluster, Describe: describeCluster,
+		Name: dynamix.Provider, Title: title, Synchronous: timeouts, AddConnectionFlags: d.addURLFlag, Summarize: summarizeCluster, Describe: describeCluster,
 		FileKind: func(object manifest.Object) *change.Kind { return cli.KindIf(object, d.clusterKind) },
 		Open: func(_ context.Context, call *provider.Call) ([]cli.Source, error) {
 			d.backend.Recycled = call.Command.Name() == "restore"
@@ -217,3 +217,5 @@ func describeCluster(_ context.Context, sheet render.Sheet, object *document.Doc
 func sizeOf(machines dynamix.Machines) string {
 	return fmt.Sprintf("%d CPUs, %d MB of memory, %d GB of disk", machines.CPU, machines.RAMMB, machines.DiskGB)
 }
+
+var timeouts = &provider.Timeouts{Create: dynamixapi.CreateTimeout, Other: dynamixapi.OtherTimeout}

@@ -48,7 +48,6 @@ func New(env *cli.Env) *Dynamix {
 		Type: dynamix.WorkerGroupType, Schema: dynamix.Schema, Inspect: inspectGroup, Filled: dynamix.FilledIn, Stage: change.Pools,
 		Rules: change.Rules[dynamix.WorkerGroup, *dynamix.WorkerGroup]{Default: dynamix.DefaultWorkerGroup, Weigh: dynamix.WeighWorkerGroup},
 	}
-	env.Kinds = append(env.Kinds, d.clusterKind, d.groupKind)
 	env.Clouds = append(env.Clouds, cli.Cloud{Provider: dynamix.Provider, AddUndoFlags: d.addURLFlag, AddFileFlags: d.addURLFlag, Reconnect: d.reconnect})
 	d.addFilings()
 	return d

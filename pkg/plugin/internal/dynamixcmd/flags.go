@@ -18,9 +18,9 @@ import (
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/dynamix"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/keyvalue"
-	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/nodepool"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/number"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/textfile"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
 )
 
@@ -157,7 +157,7 @@ func parseSAN(text string) (string, error) {
 // The readers' errors quote nothing from a file, which may hold secrets.
 
 func readUserData(path string) (string, error) {
-	text, err := manifest.ReadText(path)
+	text, err := textfile.ReadSmall(path)
 	if err != nil {
 		return "", err
 	}
@@ -170,7 +170,7 @@ func readUserData(path string) (string, error) {
 var documentSeparator = regexp.MustCompile(`(?m)^---.*$`)
 
 func readConfiguration(path string) (json.RawMessage, error) {
-	text, err := manifest.ReadText(path)
+	text, err := textfile.ReadSmall(path)
 	if err != nil {
 		return nil, err
 	}
@@ -190,7 +190,7 @@ func readConfiguration(path string) (json.RawMessage, error) {
 }
 
 func readCertificate(path string) (string, error) {
-	text, err := manifest.ReadText(path)
+	text, err := textfile.ReadSmall(path)
 	switch block, _ := pem.Decode([]byte(text)); {
 	case err != nil:
 		return "", err

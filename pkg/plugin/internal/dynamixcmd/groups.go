@@ -29,7 +29,7 @@ func (d *Dynamix) NodePools(shared *nodepool.Settings) *provider.Provider[nodepo
 	g := &groups{Dynamix: d, shared: shared}
 	choosing := []string{provider.ClusterFlag}
 	return &provider.Provider[nodepool.Summary]{
-		Name: dynamix.Provider, Title: title, Synchronous: true, AddConnectionFlags: d.addURLFlag, Summarize: summarizeGroup, Describe: describeGroup,
+		Name: dynamix.Provider, Title: title, Synchronous: timeouts, AddConnectionFlags: d.addURLFlag, Summarize: summarizeGroup, Describe: describeGroup,
 		FileKind: func(object manifest.Object) *change.Kind { return cli.KindIf(object, d.groupKind) },
 		Open: func(_ context.Context, call *provider.Call) ([]cli.Source, error) {
 			d.backend.Cluster = shared.Cluster

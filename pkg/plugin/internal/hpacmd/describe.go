@@ -58,7 +58,7 @@ func (n *noun) describe(ctx context.Context, sheet render.Sheet, _ backend.Backe
 	describeBehavior(sheet, autoscaler.Spec.Behavior)
 	// KEDA wakes its targets by itself.
 	if _, owned := keda.Owner(autoscaler); !owned && hpa.StateOf(autoscaler) == hpa.Dormant {
-		for _, note := range explainZero(ctx, cluster, autoscaler, true) {
+		for _, note := range n.explainZero(ctx, cluster, autoscaler, true) {
 			sheet.Field("Note", note)
 		}
 	}

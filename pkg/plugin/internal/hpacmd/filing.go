@@ -11,9 +11,9 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/hold"
-	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/legacy"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/keda"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest/legacy"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
 )
 

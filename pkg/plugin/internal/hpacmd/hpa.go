@@ -54,7 +54,7 @@ func NewCommands(env *cli.Env) (hpas, capacity *cobra.Command) {
 		Inspect:  n.checkQuota,
 		FollowUp: new(kedaCheck).followUp,
 	}
-	env.Kinds = append(env.Kinds, n.Kind, n.scaledObjects)
+	env.AddKind(n.scaledObjects)
 	n.addFiling()
 
 	explained := explaincmd.HPAs{Noun: n.Noun, Decode: asHPA}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/capacity"
@@ -82,7 +80,7 @@ func (n *noun) inspectTarget(ctx context.Context, task change.Task, wantedDocume
 	}
 	warnings := hpa.WarnDrop(wanted, replicas)
 	if hpa.LeavesAtZero(wanted, replicas) {
-		warnings = []string{hpa.DormantAdvice(wanted)}
+		warnings = []string{hpa.DormantAdvice(wanted, n.Suggester())}
 	}
 	return warnings, n.claimTarget(ctx, task, wanted)
 }
@@ -138,22 +136,20 @@ func (n *noun) inspectEdit(ctx context.Context, source backend.Backend, current,
 	if !known || !hpa.LeavesAtZero(wanted, replicas) {
 		return nil
 	}
-	return explainZero(ctx, source, wanted, raised)
+	return n.explainZero(ctx, source, wanted, raised)
 }
 
 // explainZero speaks up about a target at zero, if that is Flagger's doing or the
 // user expects pods.
-func explainZero(ctx context.Context, source backend.Backend, autoscaler *hpa.HPA, expectsPods bool) []string {
+func (n *noun) explainZero(ctx context.Context, source backend.Backend, autoscaler *hpa.HPA, expectsPods bool) []string {
 	if serving := servingCopy(ctx, source, autoscaler); serving != nil || !expectsPods {
 		return serving
 	}
-	return []string{hpa.DormantAdvice(autoscaler)}
+	return []string{hpa.DormantAdvice(autoscaler, n.Suggester())}
 }
 
-// servingCopy finds Flagger's copy of an HPA. Between rollouts Flagger keeps the
-// declared workload at zero, and serves from one named NAME-primary.
 func servingCopy(ctx context.Context, source backend.Backend, autoscaler *hpa.HPA) []string {
-	ref := document.Ref{Type: builtin.HPA, Namespace: autoscaler.Namespace, Name: autoscaler.Name + "-primary"}
+	ref := document.Ref{Type: builtin.HPA, Namespace: autoscaler.Namespace, Name: hpa.ServingName(autoscaler)}
 	primary, err := source.Get(ctx, ref)
 	if err != nil {
 		return nil
@@ -162,9 +158,9 @@ func servingCopy(ctx context.Context, source backend.Backend, autoscaler *hpa.HP
 	if err != nil {
 		return nil
 	}
-	if controller := metav1.GetControllerOfNoCopy(metadata); controller != nil && controller.Kind == "Canary" {
+	if canary := hpa.CanaryOf(autoscaler, metadata); canary != "" {
 		return []string{fmt.Sprintf("the serving pods are scaled by the HPA %s, which the Canary %s updates from this one only after a rollout; change %[1]s too",
-			ref.Name, controller.Name)}
+			ref.Name, canary)}
 	}
 	return nil
 }

@@ -49,7 +49,7 @@ func (n *noun) podsReady(ctx context.Context, stored *document.Document) (finish
 	}
 	// KEDA wakes its targets by itself.
 	if stored.Type != keda.Type && hpa.LeavesAtZero(autoscaler, replicas.Wanted) {
-		return false, "", errors.New(hpa.DormantAdvice(autoscaler))
+		return false, "", errors.New(hpa.DormantAdvice(autoscaler, n.Suggester()))
 	}
 	goal := min(max(replicas.Wanted, hpa.Min(autoscaler)), autoscaler.Spec.MaxReplicas)
 	return replicas.Wanted == goal && replicas.Ready == goal, fmt.Sprintf("%d of %d pods ready", replicas.Ready, goal), nil

@@ -37,7 +37,6 @@ func New(env *cli.Env) *Karpenter {
 		Type: karpenter.Type, Schema: karpenter.Schema, Stage: change.Pools, Partial: true,
 		Rules: change.Rules[karpenter.NodePool, *karpenter.NodePool]{Validate: karpenter.Validate, Weigh: karpenter.Weigh},
 	}
-	env.Kinds = append(env.Kinds, kind)
 	env.AddFiling(cli.Filing{Kind: kind})
 	return &Karpenter{Env: env, kind: kind}
 }
@@ -103,7 +102,7 @@ func (k *Karpenter) summarize(ctx context.Context, object *document.Document) (n
 		return nodepool.Summary{}, err
 	}
 	summary := pool.Summarize()
-	summary.Ready = cluster.Nodes.Ready(ctx, nodegroup.Key{Platform: nodegroup.Karpenter, Name: pool.Name})
+	summary.Ready = cluster.Nodes.Ready(ctx, nodegroup.Key{Platform: nodepool.Karpenter, Name: pool.Name})
 	return summary, nil
 }
 

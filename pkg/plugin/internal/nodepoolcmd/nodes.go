@@ -69,9 +69,9 @@ func whyReadOnly(object *document.Document) error {
 		return err
 	}
 	switch platform := group.Spec.Platform; platform {
-	case nodegroup.AKS:
+	case nodepool.AKS:
 		return errors.New("is an AKS pool, and the cluster shows another provider too; pass --provider=aks")
-	case nodegroup.ClusterAPI:
+	case nodepool.ClusterAPI:
 		return errors.New("is a Cluster API pool, which lives in the management cluster; choose that with --context")
 	default:
 		return fmt.Errorf("is read-only here, since only its nodes show it; change it with the tools of its platform (%s)", platform)

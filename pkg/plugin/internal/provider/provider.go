@@ -33,8 +33,8 @@ type Provider[S any] struct {
 	// Fallback is for what shows the objects that no other provider has. It is no
 	// value of --provider.
 	Fallback bool
-	// Synchronous is for one whose writes return only once they have finished.
-	Synchronous bool
+	// Synchronous is set for one whose writes return only once they have finished.
+	Synchronous *Timeouts
 
 	Open func(ctx context.Context, call *Call) ([]cli.Source, error)
 	// FileKind returns the kind of a document that --local can edit, or nil.
@@ -53,6 +53,9 @@ type Provider[S any] struct {
 	// Refusal explains why an object takes no verb that Verbs lacks.
 	Refusal func(object *document.Document) error
 }
+
+// Timeouts are a synchronous provider's own defaults.
+type Timeouts struct{ Create, Other time.Duration }
 
 // Verb is how a provider carries out one verb. A read needs none of the functions.
 type Verb struct {

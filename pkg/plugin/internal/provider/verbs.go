@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/number"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/render"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
 )
@@ -161,28 +163,36 @@ func (c *command[S]) runs(run func(*cobra.Command, []string) error) *cobra.Comma
 
 func (c *command[S]) addWaitFlags(flags *cli.WriteFlags) {
 	flags.DefaultTimeout = defaultTimeout
-	flags.AddWaitFlags(c.Command, "Wait until the machines are as asked. Dynamix always does")
-	c.Command.Flags().Lookup("timeout").Usage = "How long to wait (default 1h; Dynamix: 30m for a create, else 10m)"
+	wait, defaults := "Wait until the machines are as asked", number.FormatDuration(defaultTimeout)
+	for _, provider := range c.Providers {
+		if own := provider.Synchronous; own != nil {
+			wait += ". " + provider.Title + " always does"
+			defaults += fmt.Sprintf("; %s: %s for a create, else %s", provider.Title, number.FormatDuration(own.Create), number.FormatDuration(own.Other))
+		}
+	}
+	flags.AddWaitFlags(c.Command, wait)
+	c.Command.Flags().Lookup("timeout").Usage = "How long to wait (default " + defaults + ")"
 }
 
 // addReadTimeout marks the verb as a read, which only a synchronous provider bounds.
 func (c *command[S]) addReadTimeout() {
 	c.reads = true
-	c.adding(providerHeading, func() {
-		limit := cli.Parsed("DURATION", cli.ParsePositiveDuration, func(limit time.Duration) { c.Timeout = limit })
-		c.Command.Flags().Var(limit, "timeout", "How long to wait for Dynamix (default 10m)")
-	})
-	c.takers["timeout"] = nil
+	var takers, defaults []string
 	for _, provider := range c.Providers {
-		if provider.Synchronous {
-			c.takers["timeout"] = append(c.takers["timeout"], provider.Name)
+		if own := provider.Synchronous; own != nil {
+			takers, defaults = append(takers, provider.Name), append(defaults, fmt.Sprintf("%s (default %s)", provider.Title, number.FormatDuration(own.Other)))
 		}
 	}
+	c.adding(providerHeading, func() {
+		limit := cli.Parsed("DURATION", cli.ParsePositiveDuration, func(limit time.Duration) { c.Timeout = limit })
+		c.Command.Flags().Var(limit, "timeout", "How long to wait for "+strings.Join(defaults, " or "))
+	})
+	c.takers["timeout"] = takers
 }
 
 func (c *command[S]) adopt(flags *cli.WriteFlags) error {
 	c.Wait, c.Timeout, c.Limit = flags.Wait, flags.Timeout, flags.Limit()
-	if provider := c.explicit(); provider != nil && provider.Synchronous {
+	if provider := c.explicit(); provider != nil && provider.Synchronous != nil {
 		if flags.Synchronous = true; c.Command.Flags().Changed("wait") && !flags.Wait {
 			return fmt.Errorf("--wait=false does not work with %s, whose changes take several steps; leave it out", provider.Name)
 		}
