@@ -8,37 +8,100 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/control"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/metric"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/limitrange"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/quota"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/scene"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/shell"
 )
 
-// Warnings say whether the quotas let an HPA reach its bounds, and update there. In a
-// namespace that has none, nothing else is read.
-func Warnings(namespace *scene.Namespace, autoscaler *hpa.HPA, suggest shell.Suggester) (warnings []string) {
-	var subject *Subject
+// admissionOf is nil, with no error, where there is no quota or no workload. In a namespace that
+// has no quota, nothing else is read.
+func admissionOf(namespace *scene.Namespace, autoscaler *hpa.HPA, suggest shell.Suggester) (*Admission, error) {
 	quotas, err := namespace.Quotas()
-	if len(quotas) > 0 {
-		var workload *scene.Workload
-		if workload, err = namespace.Target(autoscaler.Spec.ScaleTargetRef); err == nil {
-			subject, err = NewSubject(namespace, workload)
+	if len(quotas) == 0 {
+		return nil, err
+	}
+	subject, err := subjectOf(namespace, autoscaler)
+	if errors.Is(err, scene.ErrAbsent) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return subject.Admit(suggest), nil
+}
+
+func subjectOf(namespace *scene.Namespace, autoscaler *hpa.HPA) (*Subject, error) {
+	workload, err := namespace.Target(autoscaler.Spec.ScaleTargetRef)
+	if err != nil {
+		return nil, err
+	}
+	return NewSubject(namespace, workload)
+}
+
+// MissingRequests warns of each utilization target that has no request to be a share of.
+func MissingRequests(namespace *scene.Namespace, autoscaler *hpa.HPA) (warnings []string) {
+	for _, spec := range hpa.EffectiveMetrics(autoscaler) {
+		id, target := metric.Split(&spec)
+		if goal, _ := control.TargetOf(id, target); !id.IsResource() || goal.Style != control.Utilization {
+			continue
+		}
+		if subject, err := subjectOf(namespace, autoscaler); err == nil {
+			if _, lacking := control.Request(id, subject.Pod); lacking != "" {
+				warnings = append(warnings, fmt.Sprintf("the container %s has no %s request, so a target in percent cannot work; `hpa why` gives the fix", lacking, id.Name))
+			}
 		}
 	}
-	switch {
-	case err != nil && !errors.Is(err, scene.ErrAbsent):
-		return []string{"whether its max fits the quotas is unknown (" + err.Error() + "); --no-checks skips this"}
-	case subject == nil:
-		return nil
+	return warnings
+}
+
+// FleetWarnings say whether the quotas let some HPAs reach their bounds, and update there. each
+// is in their order. Where several fall short, the fix for one would not do for all, so shared
+// takes its place.
+func FleetWarnings(namespace *scene.Namespace, autoscalers []*hpa.HPA, suggest shell.Suggester) (each [][]string, shared []string) {
+	floors, peaks := map[*Admission]int64{}, map[*Admission]int64{}
+	var short []int
+	for i, autoscaler := range autoscalers {
+		var warnings []string
+		switch admission, err := admissionOf(namespace, autoscaler, suggest); {
+		case err != nil:
+			warnings = []string{"whether its max fits the quotas is unknown (" + err.Error() + "); --no-checks skips this"}
+		case admission != nil:
+			floors[admission] = int64(hpa.Min(autoscaler))
+			if warnings = admission.warnings(autoscaler); len(warnings) > 0 && len(admission.Rejections) == 0 {
+				surge, _ := admission.Surge(autoscaler.Spec.MaxReplicas)
+				peaks[admission], short = int64(autoscaler.Spec.MaxReplicas)+int64(surge), append(short, i)
+			}
+		}
+		each = append(each, warnings)
 	}
-	admission, total := subject.Admit(suggest), autoscaler.Spec.MaxReplicas
-	surge, _ := subject.Surge(total)
-	what, shortfalls := fmt.Sprintf("max %d does not fit", total), admission.Shortfalls(int64(total))
-	if Ceiling(hpa.Min(autoscaler)) > admission.Ceiling {
+	say := func(format string, totals map[*Admission]int64) {
+		for _, shortfall := range sharedShortfalls(totals, namespace.Name, suggest) {
+			shared = append(shared, fmt.Sprintf(format, len(totals))+shortfall.String())
+		}
+	}
+	if len(floors) > 1 {
+		say("not even the mins of %d HPAs fit together: ", floors)
+	}
+	if len(peaks) > 1 {
+		say("for %d HPAs max does not fit, or not with a rollout; all at once ", peaks)
+		for _, i := range short {
+			each[i] = nil
+		}
+	}
+	return each, shared
+}
+
+func (a *Admission) warnings(autoscaler *hpa.HPA) (warnings []string) {
+	total := autoscaler.Spec.MaxReplicas
+	surge, _ := a.Surge(total)
+	what, shortfalls := fmt.Sprintf("max %d does not fit", total), a.Shortfalls(int64(total))
+	if Ceiling(hpa.Min(autoscaler)) > a.Ceiling {
 		what = fmt.Sprintf("not even min %d fits", hpa.Min(autoscaler))
 	}
 	if len(shortfalls) == 0 {
-		what, shortfalls = fmt.Sprintf("max %d fits, but not the %d more of a rollout", total, surge), admission.Shortfalls(int64(total)+int64(surge))
+		what, shortfalls = fmt.Sprintf("max %d fits, but not the %d more of a rollout", total, surge), a.Shortfalls(int64(total)+int64(surge))
 	}
 	for _, shortfall := range shortfalls {
 		warnings = append(warnings, what+": "+shortfall.String())
@@ -73,12 +136,13 @@ func QuotaEffects(namespace *scene.Namespace, current, wanted *quota.Quota, sugg
 		return append(warnings, rejected...)
 	}
 	autoscalers, _ := namespace.HPAs()
-	for _, autoscaler := range autoscalers {
-		for _, warning := range Warnings(&changed, autoscaler, suggest) {
+	each, shared := FleetWarnings(&changed, autoscalers, suggest)
+	for i, autoscaler := range autoscalers {
+		for _, warning := range each[i] {
 			warnings = append(warnings, "for the HPA "+autoscaler.Name+", "+warning)
 		}
 	}
-	return warnings
+	return append(warnings, shared...)
 }
 
 // RangeEffects is QuotaEffects for a limit range. wanted is nil for a delete.

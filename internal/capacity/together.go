@@ -10,6 +10,7 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/resourcelist"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/scene"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/shell"
 )
 
 // Together is every HPA of a namespace at its max at once.
@@ -40,18 +41,22 @@ func (p *Planner) together(namespace *scene.Namespace, chosen []*hpa.HPA) *Toget
 			totals[made.admission] = max(totals[made.admission], cmp.Or(maxima[autoscaler.Name], int64(autoscaler.Spec.MaxReplicas)))
 		}
 	}
-	result := &Together{HPAs: len(all)}
-	for _, lack := range lacks(totals) {
-		first := lack.budgets[0]
-		result.Shortfalls = append(result.Shortfalls, Shortfall{Layer: Quota, Fix: lack.fix(p.Suggest, namespace.Name), Message: fmt.Sprintf(
-			"they need %s=%s, and the quota %s has %s", first.name, resourcelist.Format(lack.needed[first.name]), first.quota, resourcelist.Format(first.hard))})
-	}
+	result := &Together{HPAs: len(all), Shortfalls: sharedShortfalls(totals, namespace.Name, p.Suggest)}
 	if homeless := pack(plans, totals); homeless > 0 {
 		result.Shortfalls = append(result.Shortfalls, Shortfall{Layer: NodePools, Message: fmt.Sprintf(
 			"about %d of their pods would find no node, even with what the pools are known to add; `nodepool get` shows their bounds", homeless)})
 	}
 	result.Fits = len(result.Shortfalls) == 0
 	return result
+}
+
+func sharedShortfalls(totals map[*Admission]int64, namespace string, suggest shell.Suggester) (shortfalls []Shortfall) {
+	for _, lack := range lacks(totals) {
+		first := lack.budgets[0]
+		shortfalls = append(shortfalls, Shortfall{Layer: Quota, Fix: lack.fix(suggest, namespace), Message: fmt.Sprintf(
+			"they need %s=%s, and the quota %s has %s", first.name, resourcelist.Format(lack.needed[first.name]), first.quota, resourcelist.Format(first.hard))})
+	}
+	return shortfalls
 }
 
 // pack places the workloads one after another, and returns how many pods are left over.

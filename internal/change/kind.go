@@ -24,6 +24,8 @@ type Kind struct {
 	Rules  Judge
 	// Inspect makes the checks that need other objects. wanted is nil for a delete.
 	Inspect func(ctx context.Context, task Task, wanted *document.Document) (warnings []string, err error)
+	// InspectAll follows the Inspect of every step, for what concerns them together.
+	InspectAll func(warn func(document.Ref, ...string))
 	// Spell writes a field's value for people, or returns false to show its JSON.
 	Spell func(path patch.Path, value json.RawMessage) (string, bool)
 	// Explain says why the server stored a value (After) other than the expected

@@ -13,6 +13,9 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/scene"
 )
 
+// QuotaExceeded is the cause of pods for which a quota has no room.
+const QuotaExceeded = "QuotaExceeded"
+
 // slowStart is how long a pod may take to be ready before that is a finding.
 const slowStart = 5 * time.Minute
 
@@ -63,7 +66,7 @@ func (e *examination) checkAdmission(existing int) {
 		}
 		if admission.Ceiling <= capacity.Ceiling(existing) {
 			for i, shortfall := range admission.Shortfalls(wanted) {
-				cause := "QuotaExceeded"
+				cause := QuotaExceeded
 				if i < len(admission.Rejections) {
 					cause = "PodsRejected"
 				}

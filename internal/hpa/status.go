@@ -1,11 +1,13 @@
 package hpa
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/hold"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa/metric"
@@ -28,6 +30,8 @@ const (
 	Limited     State = "Limited"
 	Stabilizing State = "Stabilizing"
 	Steady      State = "Steady"
+	// Lagging is Steady by the conditions, and yet far above a target.
+	Lagging State = "Lagging"
 )
 
 // The states that a pause or boost gives.
@@ -88,6 +92,9 @@ func StateOf(autoscaler *HPA) State {
 // needs attention.
 func States(autoscaler *HPA, now time.Time) []State {
 	state := StateOf(autoscaler)
+	if state == Steady && farAboveTarget(autoscaler) {
+		state = Lagging
+	}
 	held := holdStates(autoscaler, now)
 	switch {
 	case len(held) == 0:
@@ -97,6 +104,23 @@ func States(autoscaler *HPA, now time.Time) []State {
 	default:
 		return append(held, state)
 	}
+}
+
+// farAboveTarget allows for any usual tolerance. The controller multiplies only the pods that
+// exist, so its conditions look well while the rest fail to come.
+func farAboveTarget(autoscaler *HPA) bool {
+	return slices.ContainsFunc(autoscaler.Spec.Metrics, func(spec autoscalingv2.MetricSpec) bool {
+		id, target := metric.Split(&spec)
+		reading, known := metric.Reading(id, target, autoscaler.Status.CurrentMetrics)
+		if !known {
+			return false
+		}
+		goal := int64(ptr.Deref(target.AverageUtilization, 0))
+		if amount, _ := metric.AmountOf(id, target); amount != nil {
+			goal = amount.MilliValue()
+		}
+		return reading > goal+goal/2
+	})
 }
 
 func holdStates(autoscaler *HPA, now time.Time) []State {

@@ -116,7 +116,7 @@ func addConnectionFlags(root *cobra.Command, env *cli.Env) {
 		cli.CompleteFlag(root, name, cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault))
 	}
 	cli.CompleteFlag(root, "namespace", func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		return env.LiveNames(cmd, env.ClusterBackend, builtin.Namespace, prefix), cobra.ShellCompDirectiveNoFileComp
+		return env.LiveNames(cmd, builtin.Namespace, prefix), cobra.ShellCompDirectiveNoFileComp
 	})
 	cli.CompleteFlag(root, "context", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		kubeconfig, _ := env.Config.ToRawKubeConfigLoader().RawConfig()

@@ -140,6 +140,11 @@ func TestEveryCommandHasHelpWithCommentedExamplesThatParse(t *testing.T) {
 		if code != 0 || !strings.Contains(help, "Examples:\n  # ") || !strings.Contains(help, "Usage:\n  kubectl autoscale-plus") {
 			t.Errorf("%s: got exit code %d and:\n%s", cmd.CommandPath(), code, help)
 		}
+		for line := range strings.Lines(help) {
+			if len([]rune(line)) > 80+len("\n") {
+				t.Errorf("%s has a line over 80 columns: %s", cmd.CommandPath(), line)
+			}
+		}
 		for example := range strings.SplitSeq(strings.NewReplacer("\\\n", "", "'", "").Replace(cmd.Example), "\n") {
 			line, isPlugin := strings.CutPrefix(example, "  kubectl autoscale-plus ")
 			if !isPlugin {

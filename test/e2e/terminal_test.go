@@ -56,7 +56,7 @@ func TestConfirmationOnATerminal(t *testing.T) {
 	p, keyboard := u.onTerminal("hpa set -l tier=web --max=2x --concurrency=5")
 	p.says(`\[y/N\]`)
 	u.press(keyboard, "y\n")
-	p.says(`Sending +\d+% .*/25\)`).says("25 changed").exits(0)
+	p.says(`Sending +\d+% .*/25\)`).says(`and 22 more:\s+.*maxReplicas: 10 -> 20\s+25 changed`).exits(0)
 
 	p, keyboard = u.onTerminal("undo")
 	p.says("maxReplicas: 20 -> 10").says(`\[y/N\]`)

@@ -47,10 +47,6 @@ func output(ctx context.Context, line string) (string, error) {
 
 // generate returns the content of each file, by its path from the top of the checkout.
 func generate(ctx context.Context) (map[string]string, error) {
-	// The help shows the default of --cache-dir, which would be in the home of whoever runs this.
-	if err := os.Setenv("KUBECACHEDIR", "~/.kube/cache"); err != nil {
-		return nil, err
-	}
 	svg, err := output(ctx, picture)
 	files, index := map[string]string{filepath.Join("docs", "simulate.svg"): svg}, []string{notice, "# Command reference\n", "| Command | |", "|---|---|"}
 	for _, cmd := range plugin.NewCommand(genericiooptions.NewTestIOStreamsDiscard()).Commands() {

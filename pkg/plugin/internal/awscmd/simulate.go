@@ -24,7 +24,7 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/simulatecmd"
 )
 
-const caveat = "This follows AWS's documentation, and has not been compared with the live service."
+const caveat = "It follows AWS's documentation and has not been compared with the live service."
 
 type simulating struct {
 	noun

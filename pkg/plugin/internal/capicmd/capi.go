@@ -83,7 +83,7 @@ func (c *ClusterAPI) completeFlag(cmd *cobra.Command, flag string, core document
 		defer cancel()
 		if reader, err := c.reader(); err == nil {
 			if served, err := reader.Type(ctx, core); err == nil {
-				names = c.LiveNames(cmd, c.ClusterBackend, served, prefix)
+				names = c.LiveNames(cmd, served, prefix)
 			}
 		}
 		return names, cobra.ShellCompDirectiveNoFileComp

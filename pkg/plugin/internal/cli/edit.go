@@ -40,7 +40,7 @@ func (n *Noun) NewEditing(cmd *cobra.Command) *Editing {
 	e := &Editing{noun: n, Table: n.Table}
 	e.AddFlags(cmd)
 	e.WriteFlags = AddWriteFlags(cmd)
-	cmd.ValidArgsFunction = n.CompleteNames
+	n.addCompletions(cmd)
 	cmd.Args = cobra.ArbitraryArgs
 	return e
 }

@@ -42,9 +42,25 @@ func Examples(text string) string {
 		if command, ok := strings.CutPrefix(line, "$ "); ok {
 			line = shell.Program + " " + command
 		}
-		lines[i] = strings.TrimRight("  "+line, " ")
+		lines[i] = fold(strings.TrimRight("  "+line, " "), " \\", " -", " >")
 	}
 	return strings.Join(lines, "\n")
+}
+
+// fold breaks a line that is too wide before one of the marks, and ends the part before with tail.
+func fold(line, tail string, marks ...string) string {
+	if len(line) <= helpWidth {
+		return line
+	}
+	const indent = "    "
+	var at int
+	for _, mark := range marks {
+		at = max(at, strings.LastIndex(line[:helpWidth-len(tail)+1], mark))
+	}
+	if at <= len(indent) {
+		return line
+	}
+	return line[:at] + tail + "\n" + fold(indent+line[at+1:], tail, marks...)
 }
 
 // Group makes cmd a command that only holds others, and fails on an unknown one.
@@ -101,17 +117,29 @@ func PrintHelp(cmd *cobra.Command, _ []string) {
 		}
 	}
 	printSections(out, cmd)
-	fmt.Fprintf(out, "\nUsage:\n  %s [flags]\n", usage)
+	fmt.Fprintf(out, "\nUsage:\n%s\n", fold("  "+usage+" [flags]", "", " (", " ["))
+	if cmd.Flags().Lookup("all-namespaces") != nil && strings.Contains(usage, "NAME...") {
+		fmt.Fprintln(out, "\nA NAME may be NAMESPACE/NAME, or what -o name prints.")
+	}
 	if cmd.HasParent() {
 		fmt.Fprintf(out, "\nAll commands take -n, --context and kubectl's other connection flags, which\n`%s --help` lists.\n", shell.Program)
 	}
 }
 
+// optionalValue shows that the value needs its equals sign, in the same width.
+var optionalValue = strings.NewReplacer("--dry-run MODE[=client]", "--dry-run[=MODE]       ")
+
+var everydayFlags = []string{"namespace", "context", "kubeconfig", "v"}
+
 func printSections(out io.Writer, cmd *cobra.Command) {
-	var headings []string
+	var headings, rare []string
 	sections := map[string]*pflag.FlagSet{}
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		if flag.Hidden || flag.Name == "help" || cmd.InheritedFlags().Lookup(flag.Name) != nil {
+			return
+		}
+		if !cmd.HasParent() && !slices.Contains(everydayFlags, flag.Name) {
+			rare = append(rare, "--"+flag.Name)
 			return
 		}
 		heading := cmp.Or(SectionOf(flag), "Connection, as in kubectl")
@@ -122,6 +150,9 @@ func printSections(out io.Writer, cmd *cobra.Command) {
 		sections[heading].AddFlag(flag)
 	})
 	for _, heading := range headings {
-		fmt.Fprintf(out, "\n%s:\n%s", heading, sections[heading].FlagUsagesWrapped(helpWidth))
+		fmt.Fprintf(out, "\n%s:\n%s", heading, optionalValue.Replace(sections[heading].FlagUsagesWrapped(helpWidth)))
+	}
+	if len(rare) > 0 {
+		fmt.Fprintln(out, fold("  And "+strings.Join(rare, ", ")+".", "", " -"))
 	}
 }

@@ -22,7 +22,7 @@ type reading struct {
 func (n *Noun) newReading(cmd *cobra.Command) *reading {
 	r := &reading{Noun: n, Selection: Selection{AllByDefault: true}}
 	r.AddFlags(cmd)
-	cmd.ValidArgsFunction = n.CompleteNames
+	n.addCompletions(cmd)
 	cmd.Args = func(_ *cobra.Command, args []string) error { return r.Validate(args) }
 	return r
 }

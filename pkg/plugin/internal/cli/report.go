@@ -88,8 +88,9 @@ func (w *Write) preview(steps []*change.Step) error {
 		if err := w.printResult(step, step.Action, object); err != nil {
 			return err
 		}
-		w.sayFields(step, step.Fields, len(steps) > 1)
+		w.sayFields(step, step.Fields, len(steps))
 	}
+	w.sayGroups()
 	return w.flush()
 }
 
@@ -136,17 +137,30 @@ func (w *Write) flush() error {
 	return w.printer.Flush(false)
 }
 
-// sayFields names the object on each line when stderr, read alone, would not tell.
-func (w *Write) sayFields(step *change.Step, fields []patch.Field, named bool) {
-	prefix := "  "
-	if named {
+// sayFields names the object on each line when stderr, read alone, would not tell. For a person
+// who watches many objects, it keeps the lines for sayGroups.
+func (w *Write) sayFields(step *change.Step, fields []patch.Field, objects int) {
+	const screenful = 10
+	grouped, prefix := objects > screenful && w.env.Interactive(), "  "
+	if objects > 1 && !grouped {
 		prefix += label(step.Ref) + " "
 	}
 	var lines []string
 	for _, line := range step.Kind.Lines(fields) {
 		lines = append(lines, prefix+line.String())
 	}
-	w.env.Say(lines...)
+	if !grouped {
+		w.env.Say(lines...)
+	} else if len(lines) > 0 {
+		w.groups.Add(step.Ref, strings.Join(lines, "\x00"))
+	}
+}
+
+// sayGroups says each distinct change once.
+func (w *Write) sayGroups() {
+	for _, text := range w.groups.texts {
+		w.env.Say(append([]string{render.Some(w.groups.about[text]) + ":"}, strings.Split(text, "\x00")...)...)
+	}
 }
 
 func (w *Write) report(results []*change.Result) error {
@@ -162,7 +176,7 @@ func (w *Write) report(results []*change.Result) error {
 			if printErr == nil {
 				printErr = w.printResult(result.Step, action, result.Stored)
 			}
-			w.sayFields(result.Step, result.Changed, len(results) > 1)
+			w.sayFields(result.Step, result.Changed, len(results))
 		case history.Failed, history.Unknown:
 			problems.Add(result.Ref, result.Failure.Error())
 		}
@@ -172,6 +186,7 @@ func (w *Write) report(results []*change.Result) error {
 	if printErr == nil {
 		printErr = w.flush()
 	}
+	w.sayGroups()
 	warnings.reportAsWarnings(w.env)
 	problems.reportAsErrors(w.env)
 	w.summarize(results)

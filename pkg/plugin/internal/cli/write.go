@@ -27,7 +27,7 @@ type Write struct {
 	header                      history.Header
 	printsPatch                 bool
 	printer                     *render.Printer
-	warnings                    Remarks
+	warnings, groups            Remarks
 	confirmed                   bool
 	failed, applied, waitFailed bool
 	// save puts the result of a local edit into its files, or without saves only checks that it can.
@@ -143,6 +143,11 @@ func (w *Write) plan(ctx context.Context, requests []change.Request) ([]*change.
 		}
 		return true
 	})
+	for _, kind := range w.env.Kinds {
+		if kind.InspectAll != nil {
+			kind.InspectAll(w.warnings.Add)
+		}
+	}
 	problems.reportAsErrors(w.env)
 	if invalid && w.header.Undoes == 0 && !w.foreseeing {
 		if len(requests) > 1 {

@@ -55,7 +55,7 @@ type WriteFlags struct {
 func AddWriteFlags(cmd *cobra.Command) *WriteFlags {
 	f := &WriteFlags{dryRun: dryRunNone, concurrency: defaultConcurrency, DefaultTimeout: defaultTimeout}
 	Section(cmd, writingHeading, func(flags *pflag.FlagSet) {
-		Choice(cmd, &f.dryRun, "dry-run", "MODE", "Preview only: client by the plugin's own rules, or server by the cluster's", dryRunClient, dryRunServer, dryRunNone)
+		Choice(cmd, &f.dryRun, "dry-run", "MODE", "Preview only. MODE is client for the plugin's own rules, or server for the cluster's; alone it means client", dryRunClient, dryRunServer, dryRunNone)
 		flags.Lookup("dry-run").NoOptDefVal = string(dryRunClient)
 		flags.BoolVarP(&f.yes, "yes", "y", false, "Do not ask for a confirmation")
 		flags.BoolVar(&f.noHistory, "no-history", false, "Keep no record, and so no way to undo")

@@ -30,8 +30,8 @@ func getHelp() *cobra.Command {
 	return &cobra.Command{
 		Aliases: []string{"list"},
 		Short:   "List control planes with their size, version and state",
-		Long: `List control planes, by the names of their clusters. For Cluster API, -o yaml and
-the like print the control plane's own object, and -o name the Cluster.`,
+		Long: `List control planes, by the names of their clusters. For Cluster API, -o yaml
+and the like print the control plane's own object, and -o name the Cluster.`,
 		Example: cli.Examples(`
 # Every cluster of this management cluster
 $ control-plane get -A

@@ -30,9 +30,9 @@ func (h HPAs) WhyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "why [NAME...]",
 		Short: "Say why HPAs are not scaling, and what fixes it",
-		Long: `Say why HPAs are not scaling: the verdict, the arithmetic of each metric, and the
-command that fixes it. It looks at the live pods, and follows the chain past the
-HPA to pods that are rejected or find no node. It changes nothing.
+		Long: `Say why HPAs are not scaling: the verdict, the arithmetic of each metric, and
+the command that fixes it. It looks at the live pods, and follows the chain past
+the HPA to pods that are rejected or find no node. It changes nothing.
 
 With -A it lists only the HPAs that need attention, worst first:
 
@@ -110,8 +110,21 @@ func (w *why) tell(reports []*diagnosis.Report, examined int) {
 	if left := examined - len(reports); left > 0 {
 		w.Say(fmt.Sprintf("No finding that needs attention for %d of %s.", left, render.Count(examined, "HPA")))
 	}
+	w.pointToSharedFixes(reports)
 	if len(reports) > 0 {
 		w.Say(fmt.Sprintf("No API shows the controller's flags or what it remembers: this assumes a tolerance of %.4g%%, and cannot tell when a window ends.", w.tolerance*100))
+	}
+}
+
+func (w *why) pointToSharedFixes(reports []*diagnosis.Report) {
+	waiting := map[string]int{}
+	for _, report := range reports {
+		if !slices.ContainsFunc(report.Findings, func(finding diagnosis.Finding) bool { return finding.Cause == diagnosis.QuotaExceeded }) {
+			continue
+		}
+		if waiting[report.Namespace]++; waiting[report.Namespace] == 2 {
+			w.Say(fmt.Sprintf("Several HPAs of %s wait for a quota, and each fix above is for one alone. For all at once: %s", report.Namespace, w.Suggest("capacity", "-n", report.Namespace)))
+		}
 	}
 }
 

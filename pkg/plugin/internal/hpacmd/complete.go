@@ -46,7 +46,7 @@ func (n *noun) workloadNames(cmd *cobra.Command, typeName, prefix string) []stri
 	if err != nil {
 		return nil
 	}
-	return n.LiveNames(cmd, n.ClusterBackend, workloadType, prefix)
+	return n.LiveNames(cmd, workloadType, prefix)
 }
 
 func (n *noun) completeMetricNames(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {

@@ -22,12 +22,14 @@ func (n *noun) getCommand() *cobra.Command {
 	return n.GetCommand(&cobra.Command{
 		Aliases: []string{"list"},
 		Short:   "List HPAs with their metrics and state",
-		Long: `List HPAs. Each metric shows as CURRENT/TARGET. The state is one of:
+		Long: `List HPAs. Each metric shows as CURRENT/TARGET. REPLICAS is the count that the
+workload is asked for; "hpa why" says how many are ready. The state is one of:
 
   Steady       the count is where the metrics want it
   Scaling      the controller has just changed the count
   Stabilizing  a window holds a change back
   Limited      a policy holds a change back
+  Lagging      far above a target, most often for want of pods; see "hpa why"
   AtMax        at max, and the metrics ask for more
   NoMetrics    a metric cannot be read
   NoTarget     the workload is missing, or its scale cannot be read

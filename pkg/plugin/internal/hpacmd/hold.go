@@ -111,6 +111,7 @@ $ hpa boost web --min=20 --reason=launch --wait`),
 		flags.Var(cli.Optional(&floor, "COUNT", number.ParseCount), "min", "The raised minimum: 20, +5, 2x or +50% (required)")
 		flags.Var(cli.Optional(&raise.Max, "COUNT", number.ParseCount), "max", "The raised maximum (default: as far as --min needs)")
 		flags.Var(cli.Optional(&length, "DURATION", cli.ParsePositiveDuration), "for", "When the boost becomes overdue, such as 6h or 2d")
+		cli.CompleteFlag(cmd, "for", cobra.FixedCompletions([]string{"1h", "6h", "1d"}, cobra.ShellCompDirectiveNoFileComp))
 		flags.StringVar(&raise.Reason, "reason", "", reasonUsage)
 	})
 	editing := n.newHolding(cmd)

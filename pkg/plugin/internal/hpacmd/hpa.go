@@ -13,6 +13,7 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/keda"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/manifest"
+	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/scene"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/cli"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin/internal/explaincmd"
 )
@@ -24,22 +25,24 @@ type noun struct {
 	Kind          *change.Kind
 	scaledObjects *change.Kind
 	targets       targetIndex
+	raises        raises
 }
 
 // NewCommands returns the hpa command, and capacity, which is about HPAs too. It adds
 // their kinds to env.
 func NewCommands(env *cli.Env) (hpas, capacity *cobra.Command) {
-	n := &noun{}
+	n := &noun{raises: raises{in: map[*scene.Namespace][]*hpa.HPA{}}}
 	n.Kind = &change.Kind{
-		Type:     builtin.HPA,
-		Schema:   hpa.Schema,
-		Rules:    change.Rules[hpa.HPA, *hpa.HPA]{Validate: hpa.Validate, Default: hpa.Default, Warn: hpa.Warn, Weigh: hpa.Weigh},
-		Inspect:  n.inspect,
-		Spell:    hpa.Spell,
-		Explain:  hpa.Explain,
-		Finished: n.undoProbe,
-		Stage:    change.Autoscalers,
-		Needs:    func(own, other document.Ref) bool { return other.Group == "" && other.Namespace == own.Namespace },
+		Type:       builtin.HPA,
+		Schema:     hpa.Schema,
+		Rules:      change.Rules[hpa.HPA, *hpa.HPA]{Validate: hpa.Validate, Default: hpa.Default, Warn: hpa.Warn, Weigh: hpa.Weigh},
+		Inspect:    n.inspect,
+		InspectAll: n.checkRaises,
+		Spell:      hpa.Spell,
+		Explain:    hpa.Explain,
+		Finished:   n.undoProbe,
+		Stage:      change.Autoscalers,
+		Needs:      func(own, other document.Ref) bool { return other.Group == "" && other.Namespace == own.Namespace },
 	}
 	n.Noun = &cli.Noun{
 		Env: env, Name: "hpa", What: builtin.HPA.Kind,
@@ -47,12 +50,13 @@ func NewCommands(env *cli.Env) (hpas, capacity *cobra.Command) {
 		FileKind: func(object manifest.Object) *change.Kind { return cli.KindIf(object, n.Kind) },
 	}
 	n.scaledObjects = &change.Kind{
-		Type:     keda.Type,
-		Rules:    change.Rules[keda.ScaledObject, *keda.ScaledObject]{Validate: keda.Validate, Warn: keda.Warn},
-		Spell:    hpa.Spell,
-		Finished: n.undoProbe,
-		Inspect:  n.checkQuota,
-		FollowUp: new(kedaCheck).followUp,
+		Type:       keda.Type,
+		Rules:      change.Rules[keda.ScaledObject, *keda.ScaledObject]{Validate: keda.Validate, Warn: keda.Warn},
+		Spell:      hpa.Spell,
+		Finished:   n.undoProbe,
+		Inspect:    n.noteRaise,
+		InspectAll: n.checkRaises,
+		FollowUp:   new(kedaCheck).followUp,
 	}
 	env.AddKind(n.scaledObjects)
 	n.addFiling()

@@ -6,7 +6,6 @@ import (
 
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/backend"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/builtin"
-	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/capacity"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/change"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/document"
 	"github.com/autoscale-plus/kubectl-autoscale-plus/internal/hpa"
@@ -19,29 +18,8 @@ func (n *noun) inspect(ctx context.Context, task change.Task, wanted *document.D
 	if err != nil {
 		return nil, err
 	}
-	more, err := n.checkQuota(ctx, task, wanted)
+	more, err := n.noteRaise(ctx, task, wanted)
 	return append(warnings, more...), err
-}
-
-// checkQuota sends requests only when a bound goes up, and then once for each namespace.
-func (n *noun) checkQuota(ctx context.Context, task change.Task, wanted *document.Document) ([]string, error) {
-	if wanted == nil || task.Restoring || n.Unsettled(task.Ref.Namespace) {
-		return nil, nil
-	}
-	after, err := asHPA(wanted)
-	if err != nil {
-		return nil, err
-	}
-	if task.Current != nil {
-		before, err := asHPA(task.Current)
-		if err != nil || (hpa.Min(after) <= hpa.Min(before) && after.Spec.MaxReplicas <= before.Spec.MaxReplicas) {
-			return nil, err
-		}
-	}
-	if namespace := n.Surroundings(ctx, task.Ref.Namespace); namespace != nil {
-		return capacity.Warnings(namespace, after, n.Suggester()), nil
-	}
-	return nil, nil
 }
 
 // inspectTarget sends no request for an ordinary edit: only for a new target, a boost,

@@ -43,6 +43,9 @@ $ hpa set web --remove-metric memory \
 # Shed at most 10% of the pods a minute, in every namespace
 $ hpa set -A -l tier=web --scale-down-policy=10%/1m
 
+# Make the change in a Git checkout, keeping its comments
+$ hpa set web --max=20 --local -f deploy/ --in-place
+
 # Print the JSON Patch, and send nothing
 $ hpa set web --cpu=60% -o patch`),
 		RunE: s.run,

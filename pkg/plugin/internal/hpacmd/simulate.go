@@ -40,8 +40,8 @@ func (n *noun) simulateCommand() *cobra.Command {
 		Use:   "simulate (NAME | -f FILE [NAME])",
 		Short: "Replay a load against an HPA, and against other settings",
 		Long: `Replay a load against an HPA, pass by pass, as the controller would. Any flag of
-"hpa set" adds a second run with that setting. Nothing is changed, and with -f no
-cluster is needed.
+"hpa set" adds a second run with that setting. Nothing is changed, and with -f
+no cluster is needed.
 
 ` + simulatecmd.LoadHelp + `
 With several metrics, begin --load, --trace, --series or --query with the metric

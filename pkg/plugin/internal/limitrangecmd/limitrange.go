@@ -77,8 +77,8 @@ $ limitrange describe defaults`),
 		}),
 		n.SetCommand(&cobra.Command{
 			Short: "Change the named bounds of LimitRanges",
-			Long: `Change the named bounds of LimitRanges. A default that would end up outside a new
-bound moves with it. Amounts may be relative: +1, 2x, -25%.
+			Long: `Change the named bounds of LimitRanges. A default that would end up outside a
+new bound moves with it. Amounts may be relative: +1, 2x, -25%.
 
 ` + fillingHelp,
 			Example: cli.Examples(`

@@ -110,9 +110,9 @@ func newSettings() cli.Settings[*quota.Quota] {
 			flags.Var(cli.Into(&s.Selector, "SELECTOR", quota.ParseSelector), "scope-selector", "The same by value, as 'PriorityClass in (high)'; none removes it")
 			cli.AddMetadataFlags(flags, &s.Labels, &s.Annotations)
 			cli.CompleteFlag(cmd, "scope", cobra.FixedCompletions(scopeNames(quota.Scopes), cobra.ShellCompDirectiveNoFileComp))
-			cli.CompleteFlag(cmd, "hard", cobra.FixedCompletions([]string{
+			cli.CompleteFlag(cmd, "hard", cli.CompleteList(
 				"requests.cpu=", "requests.memory=", "limits.cpu=", "limits.memory=", "pods=", "requests.storage=", "persistentvolumeclaims=",
-			}, cobra.ShellCompDirectiveNoSpace|cobra.ShellCompDirectiveNoFileComp))
+			))
 		},
 	}
 }
