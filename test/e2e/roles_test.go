@@ -64,6 +64,6 @@ func TestTheExampleRoles(t *testing.T) {
 	job, err := cluster.Client.BatchV1().CronJobs("default").Get(t.Context(), "resume-expired", get)
 	u.check(err)
 	pod := job.Spec.JobTemplate.Spec.Template.Spec
-	u.succeeds(strings.Join(pod.Containers[0].Args, " "), "--as=system:serviceaccount:default:"+pod.ServiceAccountName).says("web resumed")
+	u.succeeds(strings.Join(pod.Containers[0].Args, " "), "--as=system:serviceaccount:default:"+pod.ServiceAccountName).says("web configured")
 	u.hasBounds("web", 1, 10)
 }

@@ -39,9 +39,9 @@ func sets() ([]set, error) {
 	kubernetes := set{servers, []string{"kubernetes-server=" + condaKubernetes, "kubernetes-client=" + condaKubernetes}, "kubernetes-" + builtKubernetes, buildKubernetes}
 	switch wanted := os.Getenv("KUBE"); {
 	case wanted == "":
-	case strings.HasPrefix(condaKubernetes+".", wanted+"."):
+	case isRelease(condaKubernetes, wanted):
 		kubernetes.compile = nil
-	case strings.HasPrefix(builtKubernetes+".", wanted+"."):
+	case isRelease(builtKubernetes, wanted):
 		kubernetes.conda = nil
 	default:
 		return nil, fmt.Errorf("KUBE is %s; expected %s or %s", wanted, condaKubernetes, builtKubernetes)
@@ -63,6 +63,10 @@ func sets() ([]set, error) {
 	}, nil
 }
 
+func isRelease(version, wanted string) bool {
+	return version == wanted || strings.HasPrefix(version, wanted+".")
+}
+
 // goProgram builds in a module of its own, since go install refuses one that has a replace.
 func goProgram(name, mainPackage, version string, conda ...string) set {
 	return set{[]string{name}, conda, name + "-" + version, func(ctx context.Context, bin string) error {
@@ -77,12 +81,12 @@ func goProgram(name, mainPackage, version string, conda ...string) set {
 
 func buildKubernetes(ctx context.Context, bin string) error {
 	// Without these, the programs do not know their own version.
-	var flags string
+	var flags strings.Builder
 	parts := strings.Split(builtKubernetes, ".")
 	for _, holder := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
-		flags += fmt.Sprintf(" -X %[1]s.gitVersion=v%s -X %[1]s.gitMajor=%[3]s -X %[1]s.gitMinor=%[4]s", holder, builtKubernetes, parts[0], parts[1])
+		fmt.Fprintf(&flags, " -X %[1]s.gitVersion=v%s -X %[1]s.gitMajor=%[3]s -X %[1]s.gitMinor=%[4]s", holder, builtKubernetes, parts[0], parts[1])
 	}
-	return build(ctx, "test/tools/kubernetes", flags, bin, "tool")
+	return build(ctx, "test/tools/kubernetes", flags.String(), bin, "tool")
 }
 
 // Path returns where a program is, after installing it if need be.

@@ -97,7 +97,7 @@ func FuzzMetricIsSpeltAsItIsRead(f *testing.F) {
 			return "", err
 		}
 		target, err := setting.Target(nil)
-		return setting.ID.String() + "=" + FormatTarget(setting.ID, &target), err
+		return setting.String() + "=" + FormatTarget(setting.ID, &target), err
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if once, err := spell(text); err == nil {

@@ -230,15 +230,16 @@ func describeAlarm(alarm appscaling.Alarm, triggers appscaling.Triggers) string 
 	if alarm.StateValue != "" {
 		text += ", now " + alarm.StateValue
 	}
+	parts := []string{text}
 	for state, list := range triggers.Lists() {
 		if state > 0 && slices.Contains(*list, alarm.AlarmName) {
-			text += "; runs it on " + [...]string{"ALARM", "OK", "INSUFFICIENT_DATA"}[state]
+			parts = append(parts, "runs it on "+[...]string{"ALARM", "OK", "INSUFFICIENT_DATA"}[state])
 		}
 	}
 	if !ptr.Deref(alarm.ActionsEnabled, true) {
-		text += "; its actions are disabled"
+		parts = append(parts, "its actions are disabled")
 	}
-	return text
+	return strings.Join(parts, "; ")
 }
 
 func drawLadder(sheet render.Sheet, heading string, steps *appscaling.Steps, metric string, threshold float64) {
