@@ -73,7 +73,7 @@ func TestUndoOfAnUnknownOutcomeSparesWhatOthersDidLater(t *testing.T) {
 	}
 }
 
-// This server drops the tolerance, so the object is not quite what was predicted.
+// A server before 1.35 drops the tolerance, so the object is not quite what was predicted.
 func TestALostReplyIsRecognisedDespiteADroppedField(t *testing.T) {
 	u := newUser(t, live, 1)
 	before := u.state()
@@ -82,7 +82,9 @@ func TestALostReplyIsRecognisedDespiteADroppedField(t *testing.T) {
 	u.check(expect(u.changedSince(before) == 0, "the undo left a difference"))
 
 	u.Inject(&proxy.Rule{Method: http.MethodPatch, Times: 1, Fault: proxy.Applied(proxy.Drop)})
-	u.succeeds("hpa set --min=2x --scale-up-tolerance=5%", first).says("did not confirm").says("the server dropped")
+	if p := u.succeeds("hpa set --min=2x --scale-up-tolerance=5%", first).says("did not confirm"); gatesAreOff() {
+		p.says("the server dropped")
+	}
 	u.hasBounds(first, 4, 10)
 }
 

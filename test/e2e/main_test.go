@@ -49,6 +49,12 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
+// gatesAreOff is true of a live cluster that still drops a tolerance and refuses a min of 0.
+func gatesAreOff() bool {
+	info, err := live.Client.ServerVersion()
+	return err == nil && info.Minor == "34"
+}
+
 var notRun sync.Map
 
 // needs returns a program's path. Without a way to get it the test is not run, which in CI is a failure.

@@ -31,6 +31,7 @@ func TestScripts(t *testing.T) {
 }
 
 // TestClusterAPI runs the same scripts in both API versions, with the example clusters in $NS.
+// With no conversion webhook, a write through kubectl must name $VERSION.
 func TestClusterAPI(t *testing.T) {
 	t.Parallel()
 	for version, cluster := range map[string]*sandbox.Cluster{"v1beta2": live, "v1beta1": quiet} {
@@ -50,6 +51,9 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 	return testscript.Params{
 		Dir:                 dir,
 		RequireExplicitExec: true,
+		Condition: func(name string) (bool, error) {
+			return gatesAreOff(), expect(name == "gates-off", "there is no condition %s", name)
+		},
 		Setup: func(env *testscript.Env) error {
 			namespace, home := newNamespaceName(), filepath.Join(env.WorkDir, ".home")
 			liveConfig, quietConfig := filepath.Join(home, "live"), filepath.Join(home, "quiet")
