@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
@@ -14,7 +15,14 @@ import (
 	"github.com/autoscale-plus/kubectl-autoscale-plus/pkg/plugin"
 )
 
+// gcPercent is half of Go's default. A large heap here is mostly pages of a list or
+// a trace, which have no pointers and so are cheap to collect.
+const gcPercent = 50
+
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first Ctrl-C winds down; the second ends the process at once.
 	context.AfterFunc(ctx, stop)

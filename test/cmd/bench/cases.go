@@ -50,7 +50,7 @@ func (b *bench) setOne(ctx context.Context) error {
 
 func (b *bench) setAll(ctx context.Context) error {
 	input := filepath.Join(b.cluster.Dir, "input.json")
-	results, err := b.race(ctx, fmt.Sprintf("Change %d %s", b.size, b.state), 9,
+	results, err := b.race(ctx, fmt.Sprintf("Change %d %s", b.size, b.state), 21,
 		b.setAllContender(),
 		contender{"bare client, same patches", func(ctx context.Context) ([]string, error) {
 			patches, err := b.output(ctx, plugin, "hpa", "set", "--all", b.maxFlag(), "-o", "patch")
@@ -86,7 +86,7 @@ func (b *bench) writeManifests(path string) error {
 }
 
 func (b *bench) getAll(ctx context.Context) error {
-	results, err := b.race(ctx, fmt.Sprintf("List %d %s", b.size, b.state), 9,
+	results, err := b.race(ctx, fmt.Sprintf("List %d %s", b.size, b.state), 21,
 		command("hpa get -A", func() []string { return []string{"kubectl", "autoscale-plus", "hpa", "get", "-A"} }),
 		command("kubectl get hpa -A", func() []string { return []string{"kubectl", "get", "hpa", "-A"} }),
 	)
