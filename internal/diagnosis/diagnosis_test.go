@@ -14,8 +14,8 @@ import (
 
 func none[T any]() ([]T, error) { return nil, nil }
 
-// These are the causes that a running control plane cannot be made to show in a test's time.
-func TestCausesThatTheSandboxCannotShow(t *testing.T) {
+// A running control plane is slow to show the first two causes, and never lets the third in.
+func TestCausesThatAreHardToBringAbout(t *testing.T) {
 	now := time.Now()
 	seen := []autoscalingv2.HorizontalPodAutoscalerCondition{{Type: autoscalingv2.AbleToScale, Status: corev1.ConditionTrue}}
 	failing := []autoscalingv2.HorizontalPodAutoscalerCondition{seen[0], {Type: autoscalingv2.ScalingActive, Status: corev1.ConditionFalse}}
